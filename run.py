@@ -36,10 +36,11 @@ def main(arguments: "list[str]") -> None:
         sys.exit(f"The course needs Python 3.11 or newer, and this is {sys.version.split()[0]}.")
     install()
     if arguments[:1] == ["test"]:
+        named = [os.path.abspath(a) if os.path.exists(a) else a for a in arguments[1:]]
         os.chdir(ROOT)
-        command = [str(PYTHON), "-m", "pytest", *arguments[1:]]
+        command = [str(PYTHON), "-m", "pytest", *named]
     elif arguments[:1] == ["refresh"]:
-        command = [str(PYTHON), str(ROOT / "tests" / "refresh.py"), *arguments[1:]]
+        command = [str(PYTHON), str(ROOT / "tools" / "refresh.py"), *arguments[1:]]
     else:
         command = [str(PYTHON.with_name("pair-lessons")), *arguments]
     if os.name == "posix":

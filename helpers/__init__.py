@@ -1,9 +1,27 @@
 """Helpers for three lessons on how pairs are built for contrastive learning.
 
-Figures are in `helpers.draw`, which is not loaded until it is imported.
+Each folder is a layer, and imports only from those above it here. Read them in this order; the
+lessons' mathematics is all in `ideas` and `training`.
+
+    validate    a caller's arguments, cleaned or refused
+    ideas       clusters, pairs, loss, batches, negatives; then geometry, overlap and search
+    domains     the data sets
+    training    encoder, rules, trainer, scores, experiment
+    auditing    a rule's mistakes, and measurements of a user's own embeddings
+    draw        figures, tables and sliders; `from helpers import draw` loads Matplotlib
+    reports     the audits, in words and pictures
+    exercises   the checker
+    command     pair-lessons: copies, pages and marking
 """
 
-from helpers.batches import (
+from helpers.auditing.mistakes import error_rates
+from helpers.domains.captions import Captions
+from helpers.domains.graph import Club
+from helpers.domains.images import Digits, load_photos
+from helpers.domains.sentences import Sentences
+from helpers.domains.video import Video
+from helpers.exercises.checker import check
+from helpers.ideas.batches import (
     chance_loss,
     chance_of_false_negative,
     false_negative_rate,
@@ -11,24 +29,15 @@ from helpers.batches import (
     pairs_compared,
     score_bytes,
 )
-from helpers.clusters import make_clusters
-from helpers.diagnosis import error_rates
-from helpers.distances import pair_distances
-from helpers.domains.captions import Captions
-from helpers.domains.graph import Club
-from helpers.domains.images import Digits, load_photos
-from helpers.domains.sentences import Sentences
-from helpers.domains.video import Video
-from helpers.exercises.checker import check
-from helpers.experiment import Experiment, Measure
-from helpers.loss import info_nce
-from helpers.negatives import hardest_negatives
-from helpers.overlap import overlap_zone
-from helpers.pairs import sample_pairs
-from helpers.report import audit
-from helpers.scoring import principal_plane
-from helpers.training import train
-from helpers.vectors import unit
+from helpers.ideas.clusters import make_clusters
+from helpers.ideas.geometry import principal_plane, unit
+from helpers.ideas.loss import info_nce
+from helpers.ideas.negatives import hardest_negatives
+from helpers.ideas.overlap import overlap_zone
+from helpers.ideas.pairs import pair_distances, sample_pairs
+from helpers.reports.labelled import audit
+from helpers.training.experiment import Experiment, Measure
+from helpers.training.trainer import train
 
 __all__ = [
     "Captions",

@@ -3,6 +3,7 @@
 import ast
 import contextlib
 import io
+import json
 import runpy
 from pathlib import Path
 
@@ -24,6 +25,20 @@ def code_cells(notebook):
 def solutions():
     """The namespace of all three solutions files."""
     return {k: v for path in LESSONS for k, v in runpy.run_path(solutions_of(path)).items()}
+
+
+def released_copy(number, solved=False):
+    """A student's copy of a lesson from commit d026e61: its code cells, with or without answers."""
+
+    def stored(name):
+        return json.loads((ROOT / f"tests/release1/{name}.json").read_text(encoding="utf-8"))
+
+    notebook, answers = nbformat.v4.new_notebook(), stored("answers")
+    for name, tags, source in stored(LESSONS[number - 1].stem):
+        if solved and "exercise" in tags:
+            source = answers[source.split("(")[0].removeprefix("def ")]
+        notebook.cells.append(nbformat.v4.new_code_cell(source, id=name, metadata={"tags": tags}))
+    return notebook
 
 
 def run_cell(source, names):

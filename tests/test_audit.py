@@ -6,7 +6,8 @@ import numpy as np
 import pytest
 from answers import all_distances
 
-from helpers import audit, auditing, make_clusters
+from helpers import audit, make_clusters
+from helpers.auditing import labelled as auditing
 
 POINTS, LABELS = make_clusters()
 

@@ -1,13 +1,18 @@
 """nbval cannot see pixels, so these tests read the plotted data."""
 
+import io
+
 import matplotlib
 import numpy as np
 import pytest
 from lessons import drawn_pairs
+from matplotlib.colors import to_hex
+from PIL import Image
 
 from helpers import Measure, draw, make_clusters, overlap_zone
-from helpers.experiment import Result
-from helpers.scoring import Scores
+from helpers.draw.picture import GREEN, VERMILION
+from helpers.training.experiment import Result
+from helpers.training.scores import Scores
 
 POINTS, LABELS = make_clusters()
 ZONE = overlap_zone()
@@ -45,6 +50,10 @@ def test_the_scoreboard_shows_each_seed_and_names_a_collapse():
     few, near, spread = picture.figure.axes
     assert [line.get_xdata().tolist() for line in few.lines] == [[80, 84], [70]]
     assert [line.get_xdata().tolist() for line in near.lines] == [[90, 92], [91]]
+    ends = {m: [x.get_xdata().tolist() for x in spread.lines if x.get_marker() == m] for m in "><"}
+    assert ends == {">": [[0.3, 0.5], [0]], "<": [[1, 1], [0.001]]}
+    assert spread.get_xlabel() == "spread: ▶ within, ◀ between"
+    assert spread.texts[0].get_text() == "0.40 / 1.00"
     assert few.texts[0].get_text() == "82.0 ± 2.8" and "82.0 ± 2.8" in picture.alt
     assert [t.get_position()[1] for t in spread.texts if t.get_text() == "collapsed"] == [1]
 
@@ -56,6 +65,56 @@ def test_charts_and_bars():
     assert drawn == [[1, 4], [3, 8], [2, 6], [7, 9]] and axes.get_xscale() == "log"
     bars = draw.bars("T", {"rate": {"a": 0.25, "b": 0.5}}).figure.axes[0].patches
     assert [bar.get_width() for bar in bars] == [25, 50]
+
+
+def test_levels_marks_and_rings_are_where_they_were_put():
+    extras = {"levels": {"chance": 3.5}, "marks": {"here": (2, 5)}, "simulated": {"a": [6, 8]}}
+    axes = draw.chart("T", draw.Panel("x", [2, 8], "y", {"a": [7, 9]}, **extras)).figure.axes[0]
+    assert [list(line.get_ydata()) for line in axes.lines] == [[7, 9], [6, 8], [3.5, 3.5], [5]]
+    assert (axes.texts[0].get_text(), axes.texts[0].get_position()[1]) == ("chance", 3.5)
+
+
+def test_roles_are_arguments_and_words_in_a_name_mean_nothing():
+    series = {"false bug": [1, 2], "b": [2, 3]}
+    panel = draw.Panel("x", [1, 2], "y", series, roles={"b": "false negative"})
+    drawn = draw.chart("T", panel).figure.axes[0].lines
+    assert [line.get_color() == VERMILION for line in drawn] == [False, True]
+    cards = draw.examples("T", {"row": [("false teeth", "a"), ("false negative", "b")]}).figure.axes
+    assert [to_hex(a.spines["top"].get_ec()).upper() == VERMILION for a in cards] == [False, True]
+    rows = [Result(n, [Scores(1, 1, 1, 1)], oracle=n == "b") for n in ("not an oracle", "b")]
+    assert [x.get_marker() for x in draw.scoreboard("T", rows).figure.axes[0].lines] == ["o", "D"]
+
+
+def test_the_matrix_shows_each_score_and_outlines_the_false_negatives():
+    scores, false = np.arange(9.0).reshape(3, 3), np.zeros((3, 3), bool)
+    false[0, 2] = True
+    rows = np.array([0, 60, 120])
+    picture = draw.batch_and_scores("T", POINTS, LABELS, ZONE, rows, POINTS[:3], scores, false)
+    axes = picture.figure.axes[1]
+    assert np.array_equal(axes.images[0].get_array(), scores)
+    written = {text.get_position()[::-1]: float(text.get_text()) for text in axes.texts}
+    assert written == dict(np.ndenumerate(scores))
+    outlined = {
+        tuple(p.get_center().round()[::-1]): to_hex(p.get_ec()).upper() for p in axes.patches
+    }
+    assert outlined == {(0, 0): GREEN, (1, 1): GREEN, (2, 2): GREEN, (0, 2): VERMILION}
+
+
+def test_the_graph_marks_the_pairs_that_it_is_given():
+    places, edges = POINTS[:5], np.array([[0, 1], [1, 4]])
+    marked = {"positive": (0, 1), "false negative": (3, 2)}
+    axes = draw.graph("T", places, edges, LABELS[48:53], marked).figure.axes[0]
+    assert np.array_equal(axes.collections[0].get_segments(), places[edges])
+    for name, (a, b) in marked.items():
+        assert np.array_equal(lines(axes)[f"{name}: {a} and {b}"], places[[a, b]])
+    assert [line.get_color() for line in axes.lines[2:]] == [GREEN, VERMILION]
+
+
+def test_a_palette_keeps_the_look():
+    picture = draw.clusters("T", POINTS, LABELS, ZONE, positive=[(0, 1)])
+    stored = np.asarray(Image.open(io.BytesIO(picture.png)).convert("RGB"), int)
+    error = np.abs(stored - np.asarray(picture.figure.canvas.buffer_rgba())[:, :, :3])
+    assert stored[0, 0].tolist() == [255] * 3 and error.mean() < 0.3 and error.max() < 48
 
 
 def test_embeddings():

@@ -1,26 +1,58 @@
-"""Imports inside the package run one way."""
+"""Imports inside the package run one way, in the order that its docstring lists the folders."""
 
 import ast
+import re
 import subprocess
 import sys
+from importlib.util import resolve_name
 
+import pytest
 from lessons import ROOT
 
-LAYERS = [
-    "inputs vectors distances clusters overlap pairs shortlist negatives batches loss",
-    "domains encoder rules training scoring diagnosis experiment auditing",
-    "draw exercises report __init__",
-    "command",
-]
-LAYER = {name: level for level, names in enumerate(LAYERS) for name in names.split()}
+import helpers
+
+LAYERS = re.findall(r"(?m)^ {0,4}(\w+)  +\S", helpers.__doc__)
+PACKAGE = ROOT / "helpers"
 
 
-def test_no_module_imports_from_a_higher_layer():
-    for path in (ROOT / "helpers").rglob("*.py"):
-        own = LAYER[path.relative_to(ROOT / "helpers").parts[0].removesuffix(".py")]
-        for node in ast.walk(ast.parse(path.read_text(encoding="utf-8"))):
-            if isinstance(node, ast.ImportFrom) and node.module.startswith("helpers."):
-                assert LAYER[node.module.split(".")[1]] <= own, (path, node.module)
+def upward_imports(source, module):
+    """What `module` imports from later layers. The package's own names count as the last."""
+    names = []
+    for node in ast.walk(ast.parse(source)):
+        if isinstance(node, ast.Import):
+            names += [alias.name for alias in node.names]
+        elif isinstance(node, ast.ImportFrom):
+            base = resolve_name("." * node.level + (node.module or ""), module.rpartition(".")[0])
+            names += [f"{base}.{alias.name}" for alias in node.names]
+    allowed = LAYERS[: LAYERS.index(module.split(".")[1]) + 1]
+    parts = {name: f"{name}.".split(".") for name in names}
+    return [name for name, p in parts.items() if p[0] == "helpers" and p[1] not in allowed]
+
+
+def test_everything_in_the_package_is_a_listed_layer():
+    found = {path.relative_to(PACKAGE).parts[0] for path in PACKAGE.rglob("*.py")}
+    assert {name.removesuffix(".py") for name in found} == {*LAYERS, "__init__"}
+
+
+def test_no_module_imports_from_a_later_layer():
+    for path in set(PACKAGE.rglob("*.py")) - {PACKAGE / "__init__.py"}:
+        module = ".".join(path.relative_to(ROOT).with_suffix("").parts)
+        assert upward_imports(path.read_text(encoding="utf-8"), module) == [], module
+
+
+@pytest.mark.parametrize(
+    "source",
+    [
+        "from helpers import training",
+        "from helpers import Experiment",
+        "import helpers",
+        "import helpers.draw.charts as c",
+        "from ..training.trainer import train",
+        "def f():\n    from helpers.draw import table",
+    ],
+)
+def test_every_form_of_import_is_seen(source):
+    assert upward_imports(source, "helpers.ideas.pairs")
 
 
 def test_importing_helpers_loads_no_presentation_library():

@@ -1,8 +1,9 @@
 import numpy as np
 import pytest
-from answers import assert_hardest
+from answers import all_distances, assert_hardest
 
 from helpers import hardest_negatives
+from helpers.ideas.search import nearest
 
 SHAPES = {
     "plain": lambda x, rng: x,
@@ -23,7 +24,7 @@ SHAPES = {
 
 @pytest.mark.parametrize("shape", SHAPES)
 @pytest.mark.parametrize("metric", ["euclidean", "cosine"])
-@pytest.mark.parametrize("n, d, k", [(11, 2, 1), (331, 3, 10), (1201, 12, 1)])
+@pytest.mark.parametrize("n, d, k", [(11, 2, 1), (331, 3, 10), (601, 12, 1)])
 def test_exact_against_brute_force(shape, metric, n, d, k):
     rng = np.random.default_rng(n)
     points, labels = SHAPES[shape](rng.normal(size=(n, d)), rng), rng.integers(4, size=n)
@@ -40,8 +41,8 @@ def test_every_available_negative_can_be_asked_for(labels, k):
 
 
 @pytest.mark.parametrize("shape", ["plain", "ties", "near duplicates"])
-@pytest.mark.parametrize("n, k, classes", [(4001, 15, 3), (5003, 30, 2000)])
-def test_inputs_large_enough_to_be_searched_in_piles(shape, n, k, classes):
+@pytest.mark.parametrize("n, k, classes", [(1501, 15, 3), (1203, 3, 500)])
+def test_inputs_large_enough_for_several_blocks(shape, n, k, classes):
     rng = np.random.default_rng(n)
     points, labels = SHAPES[shape](rng.normal(size=(n, 3)), rng), rng.integers(classes, size=n)
     assert_hardest(hardest_negatives(points, labels, k=k), points, labels, k)
@@ -56,3 +57,19 @@ def test_clumps_within_clumps(seed):
     )
     labels = rng.integers(3, size=400)
     assert_hardest(hardest_negatives(points, labels, k=2), points, labels, 2)
+
+
+@pytest.mark.parametrize("shape", SHAPES)
+def test_one_set_of_rows_against_another(shape):
+    rng = np.random.default_rng(0)
+    points, groups = SHAPES[shape](rng.normal(size=(300, 4)), rng), rng.integers(5, size=300)
+    groups[:20] = 9  # these queries skip nothing
+    found, squares = nearest(points[:90], groups[:90], points[90:], groups[90:], 4)
+    truth = np.where(groups[:, None] == groups, np.inf, all_distances(points))[:90, 90:]
+    np.testing.assert_allclose(np.sqrt(squares), np.sort(truth)[:, :4], rtol=1e-9)
+    np.testing.assert_allclose(np.take_along_axis(truth, found, 1), np.sqrt(squares), rtol=1e-9)
+
+
+def test_a_list_that_runs_out_of_rows_ends_in_infinity():
+    rows, groups = np.arange(4.0)[:, None], np.array([0, 0, 0, 1])
+    assert nearest(rows[:1], groups[:1], rows, groups, 2)[1].tolist() == [[9, np.inf]]

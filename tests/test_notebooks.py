@@ -2,8 +2,10 @@
 
 import ast
 import re
+import shutil
 import subprocess
 import sys
+from subprocess import PIPE
 
 import nbformat
 import pytest
@@ -82,7 +84,7 @@ def test_every_figure_is_stored_with_alt_text_and_no_dead_widget(number):
 
 
 def test_plain_pytest_compares_text_and_the_numbers_in_figures(tmp_path, pytestconfig):
-    """Three cells with stale outputs must fail under this project's settings."""
+    """Three cells with stale outputs must fail under this project's settings, in any folder."""
     assert "notebooks" in pytestconfig.getini("testpaths")
     v4, image = nbformat.v4, '<img src="data:image/png;base64,{}" alt="score {}">'
 
@@ -97,9 +99,16 @@ def test_plain_pytest_compares_text_and_the_numbers_in_figures(tmp_path, pytestc
         html(image.format("AAAA", 85.3), image.format("BBBB", 85.3)),
     ]
     cells = [v4.new_code_cell(s, execution_count=1, outputs=[o] if o else []) for s, o in cells]
-    nbformat.write(v4.new_notebook(cells=cells), tmp_path / "stale.ipynb")
-    command = [sys.executable, "-m", "pytest", "-c", "pyproject.toml", tmp_path / "stale.ipynb"]
-    assert b"3 failed, 1 passed" in subprocess.run(command, cwd=ROOT, capture_output=True).stdout
+    for name in ("pyproject.toml", "conftest.py", "tests/nbval.cfg"):
+        (tmp_path / name).parent.mkdir(exist_ok=True)
+        shutil.copy(ROOT / name, tmp_path / name)
+    nbformat.write(v4.new_notebook(cells=cells), tmp_path / "tests/stale.ipynb")
+    done = subprocess.run([sys.executable, "-m", "pytest"], cwd=tmp_path / "tests", stdout=PIPE)
+    assert b"3 failed, 1 passed" in done.stdout
+
+
+def test_each_lesson_is_small_enough_for_github_to_show():
+    assert max(path.stat().st_size for path in LESSONS) < 2_000_000
 
 
 @each_lesson

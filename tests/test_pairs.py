@@ -30,17 +30,22 @@ def test_the_reference_experiment():
 
 
 @pytest.mark.parametrize("kind", ["positive", "negative", "blind"])
-@pytest.mark.parametrize("n", [1000, 40_000], ids=["redrawn", "direct"])
-def test_every_pair_has_the_promised_chance(kind, n):
-    labels, rng = np.array([2, 0, 1, 0, 2, 2, 2]), np.random.default_rng(0)
+@pytest.mark.parametrize(
+    "labels", [[2, 0, 1, 0, 2, 2, 2], [0] * 15 + [1], np.arange(17) // 2], ids=["redrawn", "a", "b"]
+)
+def test_every_pair_has_the_promised_chance(kind, labels):
+    """With the last two sets of labels, redrawing gives up on many negatives, or positives."""
+    labels, rng = np.array(labels), np.random.default_rng(0)
     same = labels[:, None] == labels
-    valid = {"positive": same, "negative": ~same, "blind": True}[kind] & ~np.eye(7, dtype=bool)
+    valid = {"positive": same, "negative": ~same, "blind": True}[kind] & ~np.eye(
+        len(labels), dtype=bool
+    )
     chance = valid / np.maximum(valid.sum(axis=1, keepdims=True), 1) / valid.any(axis=1).sum()
-    pairs = np.vstack([sample_pairs(labels, n, kind=kind, rng=rng) for _ in range(40_000 // n)])
-    seen = np.zeros((7, 7))
+    pairs = sample_pairs(labels, 100_000, kind=kind, rng=rng)
+    seen = np.zeros(same.shape)
     np.add.at(seen, tuple(pairs.T[::-1] if kind == "positive" else pairs.T), 1 / len(pairs))
     assert np.array_equal(seen > 0, valid)
-    np.testing.assert_allclose(seen, chance, atol=0.006)
+    assert (np.abs(seen - chance) <= 4.5 * np.sqrt(chance / len(pairs))).all()
 
 
 def test_rare_partners_are_found_when_redrawing_gives_up():

@@ -1,11 +1,13 @@
 import numpy as np
 import pytest
 from answers import finite_differences, row_loss
+from threadpoolctl import threadpool_info, threadpool_limits
 
-from helpers import Club, Digits, Experiment, Measure, Video, error_rates, info_nce, train, training
+from helpers import Club, Digits, Experiment, Measure, Video, error_rates, info_nce, train
 from helpers.domains.dataset import Exam
-from helpers.encoder import Adam
-from helpers.scoring import score
+from helpers.training import trainer
+from helpers.training.encoder import Adam
+from helpers.training.scores import score
 
 INPUTS, WORDS = np.random.default_rng(0).normal(size=(2, 10, 3))
 SMALL = {"layers": (5, 3), "batch": 4}
@@ -82,9 +84,19 @@ def test_an_interrupted_run_leaves_nothing_behind(monkeypatch):
         raise KeyboardInterrupt
 
     with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
-        patch.setattr(training, "batch_loss", interrupt)
+        patch.setattr(trainer, "batch_loss", interrupt)
         experiment.run("interrupted", temperature=5)
     assert np.array_equal(experiment.run("after").runs[1].losses, before.runs[1].losses)
+
+
+def test_training_uses_one_thread_and_gives_the_others_back():
+    def threads():
+        return {pool["num_threads"] for pool in threadpool_info() if pool["user_api"] == "blas"}
+
+    with threadpool_limits(2, "blas"):
+        before, during = threads(), []
+        train(INPUTS, next_row, lambda b: during.append(threads()) or b.others, steps=1, **SMALL)
+        assert during == [{1} if before else set()] and threads() == before
 
 
 def test_scores_against_loops():

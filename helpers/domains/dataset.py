@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from pathlib import Path
 
-from helpers.inputs import Array
+from helpers.validate import Array
 
 DATA = Path(__file__).parent / "data"
 
@@ -19,11 +19,11 @@ class Exam:
     shots: int = 3  # labels a class, for the few-label score
 
 
-@dataclass(frozen=True, repr=False)
 class Dataset:
-    inputs: Array
-    labels: Array  # hidden: for diagnosis and oracles only
-    exam: Exam
+    """`labels` are hidden: for diagnosis and oracles only."""
+
+    def __init__(self, inputs: Array, labels: Array, exam: Exam) -> None:
+        self.inputs, self.labels, self.exam = inputs, labels, exam
 
     @property
     def positive_labels(self) -> Array:

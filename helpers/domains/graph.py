@@ -5,8 +5,8 @@ import json
 import numpy as np
 
 from helpers.domains.dataset import DATA, Dataset, Exam
-from helpers.inputs import Array
-from helpers.scoring import principal_plane
+from helpers.ideas.geometry import principal_plane
+from helpers.validate import Array
 
 
 class Club(Dataset):

@@ -1,5 +1,6 @@
 """Line charts, bar charts and the histograms of pair distances."""
 
+import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
@@ -7,14 +8,13 @@ from typing import Any
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
-from matplotlib.ticker import MaxNLocator
+from matplotlib.ticker import MaxNLocator, NullLocator
 
-from helpers.draw.picture import GREEN, GREY, INK, VERMILION, canvas, look, picture
-from helpers.experiment import Measure
-from helpers.inputs import Array
+from helpers.draw.picture import GREEN, GREY, INK, VERMILION, canvas, look, picture, role
+from helpers.training.experiment import Measure
+from helpers.validate import Array
 
 DASHES = ("-", "--", "-.", ":")
-KEPT = {"false": VERMILION, "bug": VERMILION, "hardest": INK}  # colours that go with a word
 FEW = 12  # a line with more points than this goes without markers
 
 
@@ -32,73 +32,68 @@ class Panel:
     levels: Mapping[str, float] = field(default_factory=dict)  # labelled horizontal lines
     marks: Mapping[str, tuple[float, float]] = field(default_factory=dict)  # labelled points
     simulated: Mapping[str, Sequence[float]] = field(default_factory=dict)  # drawn as rings
+    roles: Mapping[str, str] = field(default_factory=dict)  # lines to draw as one of the `ROLES`
 
 
 @picture
 def chart(title: str, *panels: Panel) -> tuple[Figure, str]:
     """Line charts side by side."""
-    figure = canvas(title, 9 if len(panels) == 1 else 10, 4.4)
-    row = figure.subplots(1, len(panels), squeeze=False)[0]
-    return figure, " ".join(_panel(axes, panel, len(panels)) for axes, panel in zip(row, panels))
+    figure, told = canvas(title, 7 + len(panels), 4.2), []
+    for axes, panel in zip(figure.subplots(1, len(panels), squeeze=False)[0], panels):
+        _frame(axes, panel)
+        parts = "; ".join(_lines(axes, panel) + _references(axes, panel))
+        told.append(f"Line chart of {panel.ylabel} against {panel.xlabel}. {parts}.")
+        if len(panel.lines) + len(panel.simulated) > 1:
+            axes.legend(handlelength=3, frameon=True, edgecolor="none", framealpha=0.9)
+    return figure, " ".join(told)
 
 
-def _panel(axes: Axes, panel: Panel, panels: int) -> str:
-    x, told = np.asarray(panel.x), []
-    for number, (name, values) in enumerate(panel.lines.items()):
-        style = look(number, 5.5)
-        style["linestyle"] = DASHES[number % 4]
-        style["color"] = next((c for word, c in KEPT.items() if word in name), style["color"])
-        if isinstance(values[0], Measure):
-            seeds = np.array([value.values for value in values])
-            axes.plot(
-                x, seeds, "." if len(x) <= FEW else "-", color=style["color"], alpha=0.3, lw=1
-            )
-            values = [value.mean for value in values]
-        if len(x) > FEW or panel.simulated:
-            style["marker"] = ""
-        axes.plot(x, values, label=name, lw=2, **style)
-        some = np.unique(np.linspace(0, len(x) - 1, min(len(x), 8)).round().astype(int))
-        told.append(f"{name}: " + ", ".join(f"{_short(values[i])} at {_short(x[i])}" for i in some))
-    for number, (name, values) in enumerate(panel.simulated.items()):
-        axes.plot(x, values, "o", ms=8, mfc="none", mec=INK, label="" if number else "simulated")
-        told.append(f"simulated {name}: " + ", ".join(map(_short, values)))
-    for number, (name, y) in enumerate(panel.levels.items()):
-        if len(panel.lines) == 1:  # baselines
-            axes.axhline(y, color=GREY, lw=1, ls=DASHES[1 + number % 3], zorder=1, label=name)
-        else:  # each level belongs to a line, and takes its colour
-            colour, across = look(number, 0)["color"], axes.get_yaxis_transform()
-            axes.axhline(y, color=colour, lw=0.7, zorder=1)
-            axes.text(0.99, y, name, transform=across, ha="right", va="bottom", color=colour)
-        told.append(f"level of {_short(y)}, {name}")
-    for name, place in panel.marks.items():
-        axes.plot(*place, "*", ms=14, color=INK)
-        last = place == max(panel.marks.values())  # on a rising line, its room is below
-        axes.annotate(
-            name,
-            place,
-            (48, -42) if last else (-9, 5),
-            textcoords="offset points",
-            ha="right",
-            size=10,
-            arrowprops={"arrowstyle": "-", "color": GREY} if last else None,
-        )
-        told.append(name)
-
+def _frame(axes: Axes, panel: Panel) -> None:
     axes.set(xlabel=panel.xlabel, ylabel=panel.ylabel, title=panel.title)
     for letter, axis in (("x", axes.xaxis), ("y", axes.yaxis)):
         if letter in panel.log:
             axes.set(**{f"{letter}scale": "log"})
             axis.set_major_formatter(lambda value, _: _short(value))
-            axis.set_ticks([], minor=True)
+            axis.set_minor_locator(NullLocator())
     if panel.ylim:
         axes.set_ylim(panel.ylim)
-    if len(x) <= 8:
-        axes.set_xticks(x if len(x) * panels <= 15 else x[1::2])
+    if len(panel.x) <= FEW:
+        axes.set_xticks(panel.x[:: math.ceil(len(panel.x) / 5)])
     axes.grid(axis="y", color="#EEEEEE")
-    if len(panel.lines) + len(panel.simulated) + len(panel.levels) > 1:
-        beside: dict[str, Any] = {"loc": "center left", "bbox_to_anchor": (1, 0.5)}
-        axes.legend(handlelength=3, **beside if panels == 1 else {})
-    return f"Line chart of {panel.ylabel} against {panel.xlabel}. {'; '.join(told)}."
+
+
+def _lines(axes: Axes, panel: Panel) -> list[str]:
+    x, told = np.asarray(panel.x), []
+    some = np.unique(np.linspace(0, len(x) - 1, min(len(x), 8)).round().astype(int))
+    for number, (name, values) in enumerate(panel.lines.items()):
+        style = look(number, 5.5 * (len(x) <= FEW))
+        style["linestyle"] = DASHES[number % 4]
+        style |= role(panel.roles[name]) if name in panel.roles else {}
+        if isinstance(values[0], Measure):
+            seeds, faint = [value.values for value in values], "." if len(x) <= FEW else "-"
+            axes.plot(x, seeds, faint, color=style["color"], alpha=0.3, lw=1)
+            values = [value.mean for value in values]
+        axes.plot(x, values, label=name, lw=2, **style)
+        told.append(f"{name}: " + ", ".join(f"{_short(values[i])} at {_short(x[i])}" for i in some))
+    return told
+
+
+def _references(axes: Axes, panel: Panel) -> list[str]:
+    told = []
+    for name, values in panel.simulated.items():
+        axes.plot(panel.x, values, "o", ms=10, mfc="none", mec=INK, label=f"simulated {name}")
+        told.append(f"simulated {name}: " + ", ".join(map(_short, values)))
+    for name, y in panel.levels.items():
+        axes.axhline(y, color=GREY, lw=1, ls="--", zorder=1)
+        across = axes.get_yaxis_transform()
+        axes.text(0.99, y, name, transform=across, ha="right", va="bottom", color="#555", size=10)
+        told.append(f"level of {_short(y)}, {name}")
+    for name, place in panel.marks.items():
+        axes.plot(*place, "*", ms=14, color=INK)
+        backing = {"fc": "white", "ec": "none", "alpha": 0.85, "pad": 1}
+        axes.annotate(name, place, (-9, 5), textcoords="offset points", ha="right", bbox=backing)
+        told.append(name)
+    return told
 
 
 def _short(value: float) -> str:
@@ -121,26 +116,13 @@ def bars(title: str, panels: Mapping[str, Mapping[str, float]]) -> tuple[Figure,
 def histograms(axes: Axes, positive: Array, negative: Array, threshold: float | None) -> str:
     """Draw the two histograms on `axes`, and describe them."""
     edges = np.linspace(0, max(positive.max(), negative.max(), threshold or 0) or 1, 41)
-    axes.stairs(
-        np.histogram(positive, edges)[0],
-        edges,
-        fill=True,
-        color=GREEN,
-        alpha=0.55,
-        label="positive pairs",
-    )
-    axes.stairs(np.histogram(negative, edges)[0], edges, color=INK, lw=1.8, label="negative pairs")
+    near, far = (np.histogram(distances, edges)[0] for distances in (positive, negative))
+    axes.stairs(near, edges, fill=True, color=GREEN, alpha=0.55, label="positive pairs")
+    axes.stairs(far, edges, color=INK, lw=1.8, label="negative pairs")
     told = "Histograms of the distances within positive pairs and within negative pairs"
     if threshold is not None:
-        cut_off = np.minimum(edges, threshold)
-        axes.stairs(
-            np.histogram(negative, edges)[0] * (edges[:-1] < threshold),
-            cut_off,
-            fill=True,
-            fc="#555555",
-            alpha=0.7,
-            label="grey zone",
-        )
+        grey, cut_off = far * (edges[:-1] < threshold), np.minimum(edges, threshold)
+        axes.stairs(grey, cut_off, fill=True, fc="#555555", alpha=0.7, label="grey zone")
         axes.axvline(threshold, color=INK, ls="--", lw=1, label="threshold")
         told += f", with the negatives closer than {threshold:.3f} shaded"
     axes.set(xlabel="distance within the pair", ylabel="number of pairs", xlim=edges[[0, -1]])

@@ -2,30 +2,23 @@
 
 import textwrap
 from collections.abc import Mapping, Sequence
-from typing import Any
 
 import numpy as np
 from matplotlib.collections import LineCollection
 from matplotlib.figure import Figure
 
-from helpers.draw.picture import GREEN, GREY, INK, VERMILION, canvas, look, picture
-from helpers.inputs import Array
-
-# A caption that starts with one of these words gets that frame.
-FRAMES: dict[str, dict[str, Any]] = {
-    "anchor": {"color": INK, "linewidth": 3},
-    "positive": {"color": GREEN, "linewidth": 3},
-    "negative": {"color": GREY, "linewidth": 3, "linestyle": ":"},
-    "wrong": {"color": VERMILION, "linewidth": 3},
-    "false": {"color": VERMILION, "linewidth": 3, "linestyle": "--"},
-}
+from helpers.draw.picture import ROLES, canvas, look, picture, role
+from helpers.validate import Array
 
 
 @picture
 def examples(
     title: str, rows: Mapping[str, Sequence[tuple[str, Array | str]]]
 ) -> tuple[Figure, str]:
-    """A grid of (caption, item). An item is a text, a colour image, or a flat square of pixels."""
+    """A grid of (caption, item). An item is a text, a colour image, or a flat square of pixels.
+
+    Give one of the `ROLES` as the caption to frame the item in that role's style.
+    """
     columns = max(map(len, rows.values()))
     all_text = all(isinstance(item, str) for row in rows.values() for _, item in row)
     captioned = any(caption for row in rows.values() for caption, _ in row)
@@ -49,8 +42,8 @@ def examples(
                 axes.imshow(item)
             axes.set(xticks=[], yticks=[])
             axes.set_title(caption, size=10.5)
-            frame = FRAMES.get(caption.replace("\n", " ").split(" ")[0].strip(":"))
-            axes.spines[:].set(visible=True, **frame or {"color": "#CCCCCC"})
+            frame = ROLES[caption] | {"linewidth": 3} if caption in ROLES else {"color": "#CCCCCC"}
+            axes.spines[:].set(visible=True, **frame)
         items = [f'{c} "{i}"' if isinstance(i, str) else c for c, i in row if c]
         told.append(f"{name}: {', '.join(items) or f'{len(row)} images'}.".replace("\n", " "))
     return figure, " ".join(told)
@@ -60,7 +53,7 @@ def examples(
 def graph(
     title: str, places: Array, edges: Array, labels: Array, marked: Mapping[str, tuple[int, int]]
 ) -> tuple[Figure, str]:
-    """A graph, with a line for each `marked` pair of nodes, styled by its name's first word."""
+    """A graph, with a line for each role in `marked` and its pair of nodes."""
     figure = canvas(title, 9.8, 5.3)
     axes = figure.subplots()
     axes.add_collection(LineCollection(list(places[edges]), color="#CCCCCC", linewidth=1))
@@ -75,8 +68,8 @@ def graph(
     for node, (x, y) in enumerate(places):
         axes.text(x, y, str(node), ha="center", va="center", color="white", size=9, weight="bold")
     told = [f"{name}: {a} and {b}" for name, (a, b) in marked.items()]
-    for text, pair in zip(told, marked.values()):
-        axes.plot(*places[list(pair)].T, label=text, **FRAMES[text.split()[0].strip(":")])
+    for text, (name, pair) in zip(told, marked.items()):
+        axes.plot(*places[list(pair)].T, label=text, lw=3, **role(name))
     axes.set(aspect="equal")
     axes.set_axis_off()
     figure.legend(loc="outside right center", markerscale=0.6, handlelength=3, labelspacing=0.9)

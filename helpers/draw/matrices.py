@@ -1,6 +1,7 @@
 """Score matrices: the scores themselves, and the part that each cell plays."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
+from typing import Any
 
 import numpy as np
 from matplotlib.colors import ListedColormap
@@ -9,10 +10,10 @@ from matplotlib.patches import Patch, Rectangle
 
 from helpers.draw.picture import GREEN, INK, VERMILION, canvas, picture
 from helpers.draw.scatter import PAIRS, scatter, scatter_legend
-from helpers.inputs import Array
-from helpers.overlap import OverlapZone
+from helpers.ideas.overlap import OverlapZone
+from helpers.validate import Array
 
-ROLES = {
+SIGNS = {
     "+": ("positive", GREEN),
     "-": ("negative from the batch", "#DDDDDD"),
     "q": ("negative from the queue", "#A8D5F2"),
@@ -77,34 +78,34 @@ def batch_and_scores(
 
 
 @picture
-def roles(title: str, matrices: Mapping[str, Array]) -> tuple[Figure, str]:
-    """Matrices of "+" (positive), "-" (negative), "q" (queued negative) and " " (not used)."""
+def roles(
+    title: str, matrices: Mapping[str, Array], names: Mapping[str, Sequence[Any]] | None = None
+) -> tuple[Figure, str]:
+    """Matrices of "+" (positive), "-" (negative), "q" (queued negative) and " " (not used).
+
+    `names` may give a matrix its (row names, column names); otherwise they are numbered.
+    """
     tallest = max(map(len, matrices.values()))
     widths = [matrix.shape[1] / matrix.shape[0] for matrix in matrices.values()]
     figure = canvas(
         title, min(10, max(6.5, 4 * sum(widths))), 2.0 + min(3.4, 8.5 / sum(widths), 0.45 * tallest)
     )
     row = figure.subplots(1, len(matrices), width_ratios=widths, squeeze=False)[0]
-    colours = ListedColormap([colour for _, colour in ROLES.values()])
+    colours = ListedColormap([colour for _, colour in SIGNS.values()])
     for axes, (name, matrix) in zip(row, matrices.items()):
-        codes = np.vectorize(list(ROLES).index)(matrix)
-        axes.pcolormesh(codes, cmap=colours, vmin=0, vmax=len(ROLES) - 1, ec="white", lw=1.5)
+        codes = np.vectorize(list(SIGNS).index)(matrix)
+        axes.pcolormesh(codes, cmap=colours, vmin=0, vmax=len(SIGNS) - 1, ec="white", lw=1.5)
         for (i, j), role in np.ndenumerate(matrix):
             axes.text(j + 0.5, i + 0.5, str(role).replace("-", "−"), ha="center", va="center")
-        axes.set(title=name, aspect="equal", xticks=[], yticks=[], ylim=(len(matrix), 0))
-        axes.set_xlabel("candidates")
-        if (matrix == " ").any():  # every view is on both sides
-            views = [f"{side}{n}" for side in "ap" for n in range(len(matrix) // 2)]
-            rows, columns = views, views
-        else:
-            rows, columns = ([f"{side}{n}" for n in range(len(matrix))] for side in "ap")
-        axes.set_yticks(np.arange(len(rows)) + 0.5, rows)
-        axes.set_xticks(np.arange(len(columns)) + 0.5, columns)
+        axes.set(title=name, aspect="equal", xlabel="candidates", ylim=(len(matrix), 0))
+        rows, columns = (names or {}).get(name) or map(range, matrix.shape)
+        axes.set_yticks(np.arange(len(rows)) + 0.5, map(str, rows))
+        axes.set_xticks(np.arange(len(columns)) + 0.5, map(str, columns))
         axes.tick_params(length=0, labelsize=9)
         axes.spines[:].set_visible(False)
     row[0].set_ylabel("anchors")
     used = {role for matrix in matrices.values() for role in matrix.flat}
-    keys = [Patch(fc=c, ec="#AAAAAA", label=name) for r, (name, c) in ROLES.items() if r in used]
+    keys = [Patch(fc=c, ec="#AAAAAA", label=name) for r, (name, c) in SIGNS.items() if r in used]
     figure.legend(handles=keys, loc="outside lower center", ncols=4)
     told = [
         f"{name} ({len(m)} by {m.shape[1]})".replace("\n", ", ") for name, m in matrices.items()

@@ -8,6 +8,7 @@ from functools import wraps
 from typing import Any, ParamSpec
 
 import matplotlib.style
+import numpy as np
 from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
 from PIL import Image
@@ -16,6 +17,15 @@ from PIL import Image
 # kept for positives and for a rule's mistakes. Every colour is backed by a shape or a line style.
 GREEN, VERMILION, INK, GREY = "#009E73", "#D55E00", "#222222", "#808080"
 COLOURS = ("#0072B2", "#CC79A7", "#8C6D31", "#56B4E9", "#332288")
+# How each part that an item, a pair or a line can play is drawn.
+ROLES: dict[str, dict[str, Any]] = {
+    "anchor": {"color": INK, "linestyle": "-"},
+    "positive": {"color": GREEN, "linestyle": "-"},
+    "negative": {"color": GREY, "linestyle": ":"},
+    "wrong positive": {"color": VERMILION, "linestyle": "-"},
+    "false negative": {"color": VERMILION, "linestyle": "--"},
+    "hard negative": {"color": INK, "linestyle": "-"},
+}
 MARKERS = {"o": 1, "s": 0.9, "^": 1.25, "D": 0.85, "v": 1.25}  # scaled to look equally large
 STYLE = {
     "figure.dpi": 120,
@@ -42,7 +52,9 @@ class Picture:
         canvas, file = FigureCanvasAgg(figure), io.BytesIO()
         canvas.draw()
         pixels = Image.frombuffer("RGBA", canvas.get_width_height(), canvas.buffer_rgba())
-        pixels.convert("RGB").save(file, "png", compress_level=3)
+        pixels = pixels.convert("RGB")
+        is_photo = any(len(i.get_shape()) == 3 for axes in figure.axes for i in axes.images)
+        (pixels if is_photo else _with_palette(pixels)).save(file, "png")
         self.png = file.getvalue()
 
     def _repr_mimebundle_(self, **_: Any) -> dict[str, Any]:
@@ -53,6 +65,21 @@ class Picture:
             f'width="{width}" style="max-width:100%;height:auto">'
         )
         return {"text/html": tag, "image/png": data, "text/plain": self.alt}
+
+
+def _with_palette(image: Image.Image) -> Image.Image:
+    """The same picture in a third of the bytes. Pillow's own palettes would tint the flat fills."""
+    colours = np.array([colour for _, colour in sorted(image.getcolors(2**24) or [])[::-1]])
+    # The commonest colours are kept exactly, and the rest of the palette covers the blended edges.
+    blends = Image.fromarray(colours[None].astype(np.uint8)).quantize(96).getpalette() or []
+    palette = np.vstack([colours[:48], np.reshape(blends, (-1, 3))[:96]])
+    entry = np.zeros(2**24, np.uint8)  # for each colour, read as one number
+    gaps = (palette**2).sum(axis=1) - 2.0 * colours @ palette.T
+    entry[colours @ [1, 2**8, 2**16]] = gaps.argmin(axis=1)
+    pixels = np.frombuffer(image.tobytes("raw", "RGBX"), "<u4") & 2**24 - 1
+    small = Image.fromarray(entry[pixels].reshape(image.height, -1))
+    small.putpalette(palette.ravel().tolist())
+    return small
 
 
 def picture(draw: Callable[P, tuple[Figure, str]]) -> Callable[P, Picture]:
@@ -72,6 +99,13 @@ def canvas(title: str, width: float, height: float, *, fitted: bool = True) -> F
     figure = Figure((width, height), layout="compressed" if fitted else None)
     figure.suptitle(title)
     return figure
+
+
+def role(name: str) -> dict[str, Any]:
+    """The colour and line style of a role."""
+    if name not in ROLES:
+        raise ValueError(f"no role is called {name!r}; choose from {list(ROLES)}")
+    return ROLES[name]
 
 
 def look(number: int, size: float) -> dict[str, Any]:

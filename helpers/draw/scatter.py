@@ -12,8 +12,8 @@ from matplotlib.ticker import MaxNLocator
 
 from helpers.draw.charts import histograms
 from helpers.draw.picture import GREEN, GREY, INK, VERMILION, canvas, look, picture
-from helpers.inputs import Array
-from helpers.overlap import OverlapZone
+from helpers.ideas.overlap import OverlapZone
+from helpers.validate import Array
 
 ZONE, FRINGE, OUTLINE = "#F9D987", "#FFF9EA", "#E3C06B"
 PAIRS: dict[str, dict[str, Any]] = {

@@ -7,8 +7,8 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from helpers.draw.picture import COLOURS, GREY, INK, VERMILION, canvas, look, picture
-from helpers.experiment import Measure, Result
-from helpers.inputs import Array
+from helpers.training.experiment import Measure, Result
+from helpers.validate import Array
 
 
 @picture
@@ -18,7 +18,7 @@ def scoreboard(title: str, results: Sequence[Result]) -> tuple[Figure, str]:
     few, near, spread = row = figure.subplots(1, 3, sharey=True, width_ratios=[3, 2, 2])
     for y, result in enumerate(results):
         colour = VERMILION if result.collapsed else COLOURS[0] if result.runs else GREY
-        marker = "D" if "oracle" in result.name else "o"
+        marker = "D" if result.oracle else "o"
         for axes, measure in ((few, result.few_label), (near, result.neighbours)):
             axes.barh(y, measure.mean, 0.72, color=colour, alpha=0.2)
             _seeds(axes, y, measure, color=colour, marker=marker)

@@ -6,12 +6,11 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from helpers.diagnosis import rank_negatives
 from helpers.domains.dataset import Dataset
-from helpers.inputs import Array, as_array, as_count
-from helpers.rules import PairRule
-from helpers.scoring import Scores, score
-from helpers.training import Run, as_views, train
+from helpers.training.rules import PairRule
+from helpers.training.scores import Scores, score
+from helpers.training.trainer import Run, as_views, pick_views, train
+from helpers.validate import Array, as_array, as_count
 
 
 class Measure:
@@ -37,8 +36,10 @@ class Measure:
 class Result:
     """One row of a scoreboard. Baselines have no runs."""
 
-    def __init__(self, name: str, scores: list[Scores], runs: Iterable[Run] = ()) -> None:
-        self.name, self.runs = name, list(runs)
+    def __init__(
+        self, name: str, scores: list[Scores], runs: Iterable[Run] = (), oracle: bool = False
+    ) -> None:
+        self.name, self.runs, self.oracle = name, list(runs), oracle
         self.few_label, self.neighbours, self.within, self.between = map(
             Measure, np.transpose(scores)
         )
@@ -75,8 +76,11 @@ class Experiment:
             Result("untrained", [score(e, data.exam, s) for e, s in zip(untrained, self.seeds)]),
         ]
 
-    def run(self, name: str, **changes: Any) -> Result:
-        """Train the recipe with these changes, printing a dot as each seed finishes."""
+    def run(self, name: str, *, oracle: bool = False, **changes: Any) -> Result:
+        """Train the recipe with these changes, printing a dot as each seed finishes.
+
+        `oracle` says that a rule reads the hidden labels, which scoreboards then mark.
+        """
         print(f"training {name} ", end="", flush=True)
         runs, scores = [], []
         for seed in self.seeds:
@@ -84,7 +88,7 @@ class Experiment:
             scores.append(score(runs[-1].encoder, self.data.exam, seed))
             print(".", end="", flush=True)
         print()
-        return Result(name, scores, runs)
+        return Result(name, scores, runs, oracle)
 
     def rank_negatives(self, result: Result) -> tuple[Array, Array, Array]:
         """Score ten fresh batches of 128 rows with each seed's encoder.
@@ -93,7 +97,16 @@ class Experiment:
         indexed [seed, anchor, rank] with the hardest first.
         """
         views = as_views(self.recipe["views"], "views")
-        ranked = [rank_negatives(run.encoder, views, s) for run, s in zip(result.runs, self.seeds)]
-        as_count(len(ranked), f"the number of encoders trained for {result.name!r}")
-        anchors, negatives, cosines = map(np.array, zip(*ranked))
-        return anchors, negatives, cosines
+        as_count(len(result.runs), f"the number of encoders trained for {result.name!r}")
+        size, ranked = min(128, views.shape[1]), []
+        for run, rng in zip(result.runs, map(np.random.default_rng, self.seeds)):
+            for _batch in range(10):
+                rows = rng.choice(views.shape[1], size, replace=False)
+                a, p = (run.encoder(pick_views(views, rows, rng)) for _end in range(2))
+                scores = np.where(np.eye(size), -np.inf, a @ p.T)
+                order = np.argsort(-scores, axis=1)[:, :-1]
+                ranked.append((rows, rows[order], np.take_along_axis(scores, order, axis=1)))
+        anchors, negatives, cosines = (
+            np.reshape(part, (len(result.runs), 10 * size, -1)) for part in zip(*ranked)
+        )
+        return anchors[:, :, 0], negatives, cosines

@@ -8,11 +8,11 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from helpers.batches import false_negative_rate
-from helpers.distances import as_space, in_metric, squared_distances
-from helpers.inputs import Array, Seed, as_classes, as_count, as_rng
-from helpers.negatives import nearest_of_other_class
-from helpers.pairs import sample_pairs
+from helpers.ideas.batches import false_negative_rate
+from helpers.ideas.geometry import as_space, in_metric, squared_distances
+from helpers.ideas.pairs import NO_PAIR, choose_partners
+from helpers.ideas.search import nearest
+from helpers.validate import Array, Seed, as_classes, as_count, as_rng
 
 PAIRS, GROUPS = 20_000, 20
 ALL_ROWS_UP_TO, ANCHORS = 5_000, 3_000
@@ -45,26 +45,32 @@ def measure(points: ArrayLike, labels: ArrayLike, metric: str, rng: Seed) -> Aud
     classes, names = as_classes(labels, n)
     name = names.tolist()
 
-    def sampled_distances(kind: str) -> Array:
-        pairs = sample_pairs(classes, PAIRS, kind=kind, rng=rng)
-        return in_metric(squared_distances(points, pairs[:, 0], pairs[:, 1:])[:, 0], metric)
+    sizes = np.bincount(classes)
+    if sizes.max() < 2 or len(sizes) < 2:
+        raise ValueError(NO_PAIR["positive" if sizes.max() < 2 else "negative"])
 
-    positive, negative = sampled_distances("positive"), sampled_distances("negative")
+    def sampled_distances(same: bool) -> Array:
+        pool = np.flatnonzero(sizes[classes] > same)
+        ends = pool[rng.integers(0, len(pool), (2, PAIRS))][int(same)]
+        partners = choose_partners(ends, classes, same, rng)[:, None]
+        return in_metric(squared_distances(points, ends, points, partners)[:, 0], metric)
+
+    positive, negative = sampled_distances(True), sampled_distances(False)
     # The rate inherits the threshold's error. Repeating both on parts of the sample captures that.
     parts = [_grey_zone(positive[g::GROUPS], negative[g::GROUPS]) for g in range(GROUPS)]
     threshold_error, grey_error = (np.std(parts, axis=0, ddof=1) / math.sqrt(GROUPS)).tolist()
     threshold, grey_rate = _grey_zone(positive, negative)
 
     anchors = np.arange(n) if n <= ALL_ROWS_UP_TO else rng.choice(n, ANCHORS, replace=False)
-    nearest = nearest_of_other_class(points, np.arange(n), anchors, 1)[0][:, 0]
-    ends = np.sort([classes[anchors], classes[nearest]], axis=0)
+    mates = nearest(points[anchors], anchors, points, np.arange(n), 1)[0][:, 0]
+    ends = np.sort([classes[anchors], classes[mates]], axis=0)
     mined = float(np.mean(ends[0] == ends[1]))
     mined_error = math.sqrt(mined * (1 - mined) / len(anchors) * (1 - len(anchors) / n))
     confused = Counter((a, b) for a, b in ends.T.tolist() if a != b)
 
     # A row may be in several of the closest pairs, so each anchor brings several negatives.
     k = min(LISTED, n - np.bincount(classes).max())
-    found, squares = nearest_of_other_class(points, classes, anchors, k)
+    found, squares = nearest(points[anchors], classes[anchors], points, classes, k)
     rows = np.sort([anchors.repeat(k), found.ravel()], axis=0)
     closest = sorted(set(zip(in_metric(squares, metric).ravel().tolist(), *rows.tolist())))
 

@@ -4,11 +4,11 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import ArrayLike
 
 from helpers.domains.dataset import Exam
-from helpers.inputs import Array, Seed, as_array, as_classes, as_count, as_rng
-from helpers.vectors import unit
+from helpers.ideas.geometry import unit
+from helpers.training.trainer import one_thread
+from helpers.validate import Array, Seed, as_classes, as_rng
 
 DRAWS, NEIGHBOURS = 30, 5
 
@@ -22,6 +22,11 @@ class Scores(NamedTuple):
 
 def score(embed: Callable[[Array], Array], exam: Exam, rng: Seed) -> Scores:
     """Mark an encoder. `rng` picks the few labels."""
+    with one_thread():
+        return _classify(embed, exam, rng)
+
+
+def _classify(embed: Callable[[Array], Array], exam: Exam, rng: Seed) -> Scores:
     known, held_out = unit(embed(exam.known)), unit(embed(exam.held_out))
     classes, _ = as_classes(np.concatenate([exam.known_labels, exam.held_out_labels]))
     known_classes, truth = np.split(classes, [len(known)])
@@ -57,12 +62,3 @@ def spreads(directions: Array, classes: Array) -> tuple[float, float]:
     within = 1 - (same - n) / (sizes * (sizes - 1)).sum()
     between = 1 - (every - same) / (n**2 - (sizes**2).sum())
     return max(float(within), 0.0), max(float(between), 0.0)
-
-
-def principal_plane(embeddings: ArrayLike) -> Array:
-    """The embeddings seen along their two directions of greatest variance, for drawing."""
-    embeddings = as_array(embeddings, "embeddings", 2)
-    as_count(embeddings.shape[1], "the number of columns", least=2, most=4096)
-    centred = embeddings - embeddings.mean(axis=0, dtype=float)
-    axes = np.linalg.eigh(centred.T @ centred)[1][:, :-3:-1]
-    return centred @ (axes * np.sign(axes[np.abs(axes).argmax(axis=0), [0, 1]]))

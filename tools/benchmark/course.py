@@ -1,4 +1,4 @@
-"""Time and memory of the lessons, sliders and large inputs: `python tests/benchmark/course.py`.
+"""Time and memory of the lessons, sliders and large inputs: `python tools/benchmark/course.py`.
 
 Each row runs in a process of its own. Peak memory is read the Linux way.
 """
@@ -7,13 +7,13 @@ import multiprocessing
 import resource
 import time
 from functools import partial
-from pathlib import Path
 
 import nbformat
 import numpy as np
 from nbclient import NotebookClient
 
 import helpers as h
+from helpers.command.files import LESSONS
 
 PEAK = "import resource; print(resource.getrusage(resource.RUSAGE_SELF).ru_maxrss)"
 REDRAW = """
@@ -78,7 +78,7 @@ def lesson(path):
 if __name__ == "__main__":
     print("| Lesson | Run time | Peak memory | Longest silent cell | Slider redraw |")
     print("|---|--:|--:|--:|--:|")
-    for path in sorted(Path(__file__).parents[2].glob("notebooks/0[123]_*.ipynb")):
+    for path in LESSONS:
         print(f"| {path.name[1]} |", " | ".join(lesson(path)), "|", flush=True)
     print("\n| Job | Time | Peak memory, input included |\n|---|--:|--:|")
     for name in LARGE:

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from helpers.inputs import Array, as_rows
+from helpers.validate import Array, as_rows
 
 
 @dataclass(frozen=True)

@@ -4,8 +4,8 @@ from typing import TYPE_CHECKING, Any
 
 from numpy.typing import ArrayLike
 
-from helpers.auditing import Audit, measure
-from helpers.inputs import Seed
+from helpers.auditing.labelled import Audit, measure
+from helpers.validate import Seed
 
 if TYPE_CHECKING:
     from helpers.draw.tables import Table

@@ -8,12 +8,14 @@ import matplotlib.font_manager  # noqa: F401  (builds the font cache, whose noti
 import nbformat
 from nbclient import NotebookClient
 
+from helpers.command.files import LESSONS
+
 ROOT = Path(__file__).resolve().parents[1]
 
 
 def signature_figure():
     """The README's picture: the first figure of lesson 2, as stored."""
-    cells = nbformat.read(next(ROOT.glob("notebooks/02_*.ipynb")), 4).cells
+    cells = nbformat.read(LESSONS[1], 4).cells
     bundles = [output.get("data", {}) for cell in cells for output in cell.get("outputs", [])]
     return base64.b64decode(next(b["image/png"] for b in bundles if "image/png" in b))
 
@@ -42,8 +44,7 @@ def refresh(path):
 
 
 if __name__ == "__main__":
-    lessons = sorted(ROOT.glob("notebooks/0[123]_*.ipynb"))
-    for path in [Path(name) for name in sys.argv[1:]] or lessons:
+    for path in [Path(name) for name in sys.argv[1:]] or LESSONS:
         print(f"running {path.name}", flush=True)
         refresh(path)
     (ROOT / "docs/overlap-zone.png").write_bytes(signature_figure())

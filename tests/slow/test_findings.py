@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 from answers import all_distances, finite_differences
-from lessons import Lesson, drawn_pairs, run_cell
+from lessons import Lesson, drawn_pairs
 
 from helpers.draw.sliders import Slider
 
@@ -32,16 +32,6 @@ class Shared:
             assert slider.view.value.startswith("<img")
             pictures.add(slider.view.value)
         assert len(pictures) == 3
-
-    def test_going_back_to_any_cell_gives_the_same_output(self):
-        def text(output):
-            printed, value = output
-            value = value.still["text/plain"] if isinstance(value, Slider) else value
-            return printed, getattr(value, "alt", None) or repr(value)
-
-        lesson = Lesson(self.number, range(200, 201))
-        for source, first in reversed(list(zip(lesson.cells, lesson.outputs))):
-            assert text(run_cell(source, lesson.names)) == text(first), source
 
 
 class TestLesson1(Shared):

@@ -1,13 +1,12 @@
-"""Look inside batches: how often a rule is wrong, and which negatives an encoder finds hard."""
+"""How often a pair rule and a negative rule are wrong."""
 
 from dataclasses import dataclass
 
 import numpy as np
 
 from helpers.domains.dataset import Dataset
-from helpers.encoder import Encoder
-from helpers.inputs import Array, Seed, as_count, as_rng
-from helpers.rules import Batch, NegativeRule, PairRule, choose_negatives, draw_pairs
+from helpers.training.rules import Batch, NegativeRule, PairRule, choose_negatives, draw_pairs
+from helpers.validate import Seed, as_count, as_rng
 
 BATCHES, SIZE = 500, 32
 
@@ -39,15 +38,3 @@ def error_rates(
         false, negatives = false + int(same[keep].sum()), negatives + int(keep.sum())
     as_count(negatives, "the number of negatives that the rule keeps")
     return ErrorRates(wrong / (BATCHES * SIZE), false / negatives)
-
-
-def rank_negatives(encoder: Encoder, views: Array, rng: Seed) -> list[Array]:
-    """Ten batches' anchors, and each one's in-batch negatives and their cosines, hardest first."""
-    rng, size, batches = as_rng(rng), min(128, views.shape[1]), []
-    for _batch in range(10):
-        rows = rng.choice(views.shape[1], size, replace=False)
-        a, p = (encoder(views[rng.integers(len(views), size=size), rows]) for _end in range(2))
-        scores = np.where(np.eye(size), -np.inf, a @ p.T)
-        order = np.argsort(-scores, axis=1)[:, :-1]
-        batches.append((rows, rows[order], np.take_along_axis(scores, order, axis=1)))
-    return [np.concatenate(part) for part in zip(*batches)]

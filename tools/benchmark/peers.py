@@ -3,7 +3,6 @@
 import faiss
 import numpy as np
 import torch
-from pytorch_metric_learning import distances, miners
 from pytorch_metric_learning.utils.loss_and_miner_utils import get_random_triplet_indices
 from sklearn.neighbors import NearestNeighbors
 from torch.nn.functional import cross_entropy, normalize
@@ -20,15 +19,13 @@ def torch_info_nce(anchors, positives, temperature):
     return loss.item(), a.grad.numpy(), p.grad.numpy()
 
 
-def torch_train(views, rule, start, steps=400, batch=128):
-    """The course's recipe from the same weights and with the same batches as seed 0."""
-    rng = np.random.default_rng(0)
-    encoder = start(rng)
+def torch_train(views, rule, encoder, rng, batch, steps=400):
+    """The course's recipe, from the same weights and on the same batches."""
     first, last = torch.nn.Linear(64, 128).double(), torch.nn.Linear(128, 32).double()
-    for layer, (matrix, bias) in zip((first, last), encoder.layers(encoder.weights)):
+    for layer, (matrix, bias) in zip((first, last), encoder.layers()):
         layer.weight.data, layer.bias.data = torch.tensor(matrix.T.copy()), torch.tensor(bias)
     network = torch.nn.Sequential(first, torch.nn.ReLU(), last)
-    adam, losses = torch.optim.Adam(network.parameters(), fused=True), []
+    adam = torch.optim.Adam(network.parameters(), fused=True)
     for step in range(steps):
         ends = [views[rng.integers(len(views), size=batch), rows] for rows in rule(batch, rng)]
         loss = contrastive_loss(*network(torch.from_numpy(np.vstack(ends))).chunk(2), 0.3)
@@ -36,8 +33,7 @@ def torch_train(views, rule, start, steps=400, batch=128):
         adam.zero_grad()
         loss.backward()
         adam.step()
-        losses.append(loss.item())
-    return np.array(losses)
+    return lambda inputs: normalize(network(torch.from_numpy(inputs))).detach().numpy()
 
 
 def class_by_class(search):
@@ -58,19 +54,12 @@ def chunked_cdist(points, labels, k):
     return torch.cat(found).numpy()
 
 
-def batch_hard_miner(points, labels, k):
-    miner = miners.BatchHardMiner(distance=distances.LpDistance(normalize_embeddings=False))
-    anchors, _, negatives = miner(torch.from_numpy(points), torch.from_numpy(labels))
-    return np.linalg.norm(points[anchors] - points[negatives], axis=1, keepdims=True)
-
-
 HARDEST = {
     "faiss": class_by_class(lambda q, rest, k: np.sqrt(faiss.knn(q, rest, k)[0])),
     "torch.cdist": chunked_cdist,
     "scikit-learn": class_by_class(
         lambda q, rest, k: NearestNeighbors(n_neighbors=k).fit(rest).kneighbors(q)[0]
     ),
-    "pytorch-metric-learning": batch_hard_miner,
 }
 
 

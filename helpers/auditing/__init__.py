@@ -1,0 +1,1 @@
+"""Measurements of rules and of a user's own embeddings."""

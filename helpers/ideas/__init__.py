@@ -1,0 +1,1 @@
+"""The ideas that the lessons teach, as small functions of arrays."""

@@ -1,0 +1,1 @@
+"""An encoder, the one trainer, and experiments that score it over several seeds."""

@@ -1,0 +1,14 @@
+"""Students' copies from earlier releases run on today's helpers."""
+
+import pytest
+from lessons import released_copy, run_cell
+
+
+@pytest.mark.parametrize("number", [1, 2, 3])
+def test_a_released_copy_runs_and_its_answers_pass(number):
+    cells, names, verdicts = released_copy(number, solved=True).cells, {}, []
+    for cell in cells:
+        _, value = run_cell(cell.source.replace("SEEDS = range(5)", "SEEDS = range(1)"), names)
+        if "check" in cell.metadata.tags:
+            verdicts.append(value.status)
+    assert verdicts == ["correct"] * 4
