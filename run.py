@@ -16,16 +16,30 @@ VENV = ROOT / ".venv"
 PYTHON = VENV / ("Scripts/python.exe" if os.name == "nt" else "bin/python")
 
 
+def venv_works() -> bool:
+    """Whether .venv's Python still runs, and is the version that it was made with."""
+    try:
+        version = subprocess.check_output([str(PYTHON), "-V"], text=True).split()[1]
+        settings = (VENV / "pyvenv.cfg").read_text(encoding="utf-8")
+    except (OSError, subprocess.CalledProcessError):
+        return False
+    return "version = {}.{}.".format(*version.split(".")) in settings
+
+
 def install() -> None:
-    """Install once, and again if the requirements change or the folder moves."""
+    """Install once, and again if the requirements change, the folder moves or its Python does."""
     inputs = [(ROOT / name).read_bytes() for name in ("requirements.txt", "pyproject.toml")]
     wanted = hashlib.sha256(b"".join([*inputs, os.fsencode(ROOT)])).hexdigest()
-    stamp = VENV / "installed"
-    if PYTHON.exists() and stamp.exists() and stamp.read_text() == wanted:
+    stamp, works = VENV / "installed", venv_works()
+    if works and stamp.exists() and stamp.read_text() == wanted:
         return
     print("Installing into .venv. This needs a network, once, and takes a minute.", flush=True)
+    python = getattr(sys, "_base_executable", sys.executable)  # never the one about to be cleared
+    # `venv` makes pip last, so a run that was interrupted may have left none.
+    ready = works and any(PYTHON.parent.glob("pip*"))
+    create = [] if ready else [[python, "-m", "venv", "--clear", str(VENV)]]
     pip = [str(PYTHON), "-m", "pip", "install", "-q", "-r", "requirements.txt", "-e", ".[test]"]
-    for command in ([sys.executable, "-m", "venv", str(VENV)], pip):
+    for command in [*create, pip]:
         if subprocess.call(command, cwd=ROOT):
             sys.exit("The installation failed, for the reason above. Mend that and run this again.")
     stamp.write_text(wanted)

@@ -6,7 +6,7 @@ lessons' mathematics is all in `ideas` and `training`.
     validate    a caller's arguments, cleaned or refused
     ideas       clusters, pairs, loss, batches, negatives; then geometry, overlap and search
     domains     the data sets
-    training    encoder, rules, trainer, scores, experiment
+    training    encoder, rules, trainer, scores, results, experiment
     auditing    a rule's mistakes, and measurements of a user's own embeddings
     draw        figures, tables and sliders; `from helpers import draw` loads Matplotlib
     reports     the audits, in words and pictures
@@ -36,7 +36,8 @@ from helpers.ideas.negatives import hardest_negatives
 from helpers.ideas.overlap import overlap_zone
 from helpers.ideas.pairs import pair_distances, sample_pairs
 from helpers.reports.labelled import audit
-from helpers.training.experiment import Experiment, Measure
+from helpers.training.experiment import Experiment
+from helpers.training.results import Measure
 from helpers.training.trainer import train
 
 __all__ = [

@@ -39,14 +39,27 @@ def as_rng(rng: Seed) -> np.random.Generator:
     return np.random.default_rng(as_count(rng, "rng (a seed or a numpy Generator)", least=0))
 
 
-def as_array(values: ArrayLike, name: str, *dimensions: int) -> Array:
-    """Finite real numbers. float32 and float64 are kept uncopied; other types become floats."""
+def _plain(values: Any, name: str) -> Any:
+    """Something that NumPy can read. Other libraries' types are known by their methods."""
     if np.ma.isMaskedArray(values) and np.ma.is_masked(values):
         raise ValueError(f"{name} has masked (missing) values")
+    if hasattr(type(values), "toarray"):
+        raise TypeError(f"{name} is a sparse matrix: pass {name}.toarray()")
+    if hasattr(type(values), "detach"):  # a tensor
+        values = values.detach().cpu()
+        return values.float() if "bfloat16" in str(values.dtype) else values
+    if isinstance(values, list | tuple) and values and hasattr(type(values[0]), "detach"):
+        return [np.asarray(_plain(value, name)).tolist() for value in values]
+    return values
+
+
+def as_array(values: ArrayLike, name: str, *dimensions: int) -> Array:
+    """Finite real numbers. float32 and float64 are kept uncopied; other types become floats."""
+    values = _plain(values, name)
     try:
         array = np.asarray(values)
-        if array.dtype == object:
-            array = array.astype(np.float64)
+        if array.dtype == object:  # as from a pandas column that holds a vector in each cell
+            array = np.array([_plain(row, name) for row in np.atleast_1d(array)], np.float64)
     except (TypeError, ValueError, OverflowError) as error:
         raise ValueError(f"{name} must be rows of numbers, equally long: {error}") from None
     if array.dtype.kind not in "biuf":
@@ -66,12 +79,13 @@ def as_array(values: ArrayLike, name: str, *dimensions: int) -> Array:
     return array
 
 
-def as_classes(labels: ArrayLike, rows: int | None = None) -> tuple[Array, Array]:
+def as_classes(labels: Any, rows: int | None = None) -> tuple[Array, Array]:
     """Number the distinct labels 0, 1, 2, ... in sorted order. Returns (numbers, names)."""
-    if np.ma.isMaskedArray(labels) and np.ma.is_masked(labels):
-        raise ValueError("labels has masked (missing) values")
+    labels = _plain(labels, "labels")
     # A list is read as objects, or NumPy would turn ["a", nan] into the text "nan".
     array = np.asarray(labels, dtype=object if isinstance(labels, list | tuple) else None)
+    if array.shape[1:] == (1,):
+        array = array[:, 0]
     if array.ndim != 1:
         raise ValueError(f"labels must be 1-D, one label a point, but its shape is {array.shape}")
     if len(array) == 0:
@@ -79,7 +93,9 @@ def as_classes(labels: ArrayLike, rows: int | None = None) -> tuple[Array, Array
     if rows is not None and len(array) != rows:
         raise ValueError(f"points and labels differ in length: {rows} points, {len(array)} labels")
     if array.dtype.kind in "OT":
-        return _number_objects(array.tolist())
+        return _number_objects(
+            [x.item() if type(x) is np.ndarray and x.ndim == 0 else x for x in array.tolist()]
+        )
     if (array != array).any():
         raise ValueError(f"labels has a missing value (NaN) in row {np.argmax(array != array)}")
     names, numbers = np.unique(array, return_inverse=True)
@@ -103,7 +119,7 @@ def _number_objects(labels: list[Any]) -> tuple[Array, Array]:
 
 def as_rows(values: ArrayLike, name: str, length: int) -> Array:
     """Row numbers into a table of `length` rows."""
-    rows = np.asarray(values)
+    rows = np.asarray(_plain(values, name))
     if rows.size == 0:
         raise ValueError(f"{name} is empty")
     if rows.dtype.kind not in "iu":

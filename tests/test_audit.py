@@ -6,8 +6,10 @@ import numpy as np
 import pytest
 from answers import all_distances
 
-from helpers import audit, make_clusters
+from helpers import Sentences, audit, make_clusters
 from helpers.auditing import labelled as auditing
+from helpers.auditing.ranking import Side, rank
+from helpers.reports.page import number
 
 POINTS, LABELS = make_clusters()
 
@@ -32,8 +34,8 @@ def test_against_every_pair(metric):
 
 
 def test_stated_errors_match_the_spread_over_seeds(monkeypatch):
-    monkeypatch.setattr(auditing, "ALL_ROWS_UP_TO", 100)
-    monkeypatch.setattr(auditing, "ANCHORS", 100)
+    monkeypatch.setattr(auditing, "PAIRS", 8000)
+    monkeypatch.setattr(auditing, "choose_anchors", lambda n, _, rng: rng.choice(n, 100, False))
     reports = [audit(POINTS, LABELS, rng=seed) for seed in range(60)]
     for name in ("threshold", "grey_zone_rate", "mined_false_negative_rate"):
         stated = np.mean([getattr(report, f"{name}_error") for report in reports])
@@ -52,6 +54,78 @@ def test_labels_stay_text():
     assert {report.closest_negatives[0][2], report.closest_negatives[0][3]} <= set(names)
 
 
-def test_a_collapsed_embedding_still_gets_a_report():
-    report = audit(np.ones((6, 2)), list("aabbcc"))
-    assert report.threshold == 0 and "image/png" in report._repr_mimebundle_()
+@pytest.mark.parametrize("metric", ["euclidean", "cosine"])
+def test_a_collapsed_embedding_is_called_so(metric):
+    report = audit(np.ones((400, 8)), np.arange(400) % 4, metric=metric)
+    assert report.grey_zone_rate == pytest.approx(0.9) and "collapsed" in repr(report)
+    assert report.mined_false_negative_rate == pytest.approx(99 / 399)
+    assert "collapsed" in report._repr_mimebundle_()["text/html"]
+    assert "collapsed" not in repr(audit(POINTS * 1e-30, LABELS, metric=metric))
+
+
+def false_by_rank(squares, same, k):
+    """Each rank's chance of being false if ties fall at random, from exact squared distances."""
+    edges = np.sort(squares)[:, :k]
+    return [
+        [alike[row == e].mean() for e in edge] for row, alike, edge in zip(squares, same, edges)
+    ]
+
+
+@pytest.mark.parametrize("seed", range(12))
+def test_ties_in_rank_count_as_if_broken_at_random(seed):
+    rng = np.random.default_rng(seed)
+    grid, labels = rng.integers(0, 2 + seed // 2, (80, 3)), rng.integers(3, size=80)
+    squares = ((grid[:, None] - grid) ** 2).sum(axis=2) + np.diag([np.inf] * 80)
+    dtype, k = (np.float32, float)[seed % 2], (1, 7, 79)[seed % 3]
+    rows = Side((0.1 * grid + 3).astype(dtype), np.arange(80), labels)  # rounding hides the ties
+    _, _, false = rank(rows, rows, k, np.finfo(dtype).eps, rng)
+    np.testing.assert_allclose(false, false_by_rank(squares, labels[:, None] == labels, k))
+
+
+def figures(report):
+    return [report.grey_zone_rate, report.mined_false_negative_rate]
+
+
+def test_the_order_of_rows_does_not_matter():
+    points, labels = np.random.default_rng(0).integers(0, 2, (1000, 4)), np.arange(1000) >= 100
+    report, turned = audit(points, labels), audit(points[::-1], labels[::-1])
+    assert report.mined_false_negative_rate == pytest.approx(0.82, abs=0.005)
+    assert figures(turned) == figures(report)
+    assert turned.overlapping_classes == report.overlapping_classes
+    assert figures(audit(POINTS[::-1], LABELS[::-1])) == figures(audit(POINTS, LABELS))
+
+
+@pytest.mark.parametrize("metric", ["euclidean", "cosine"])
+def test_scale_and_rounding_do_not_matter(metric):
+    words, labels = (Sentences().inputs > 0) * 1.0, Sentences().labels
+    expected = figures(audit(words, labels, metric=metric))
+    for scaled in (3 * words, 1e-7 * words, (0.1 * words).astype("f")):
+        assert figures(audit(scaled, labels, metric=metric)) == pytest.approx(expected)
+
+
+def test_every_pair_weighs_the_same():
+    points, labels = make_clusters(0, sizes=[800, 50, 50, 50, 50], spreads=[0.2, 1, 1, 1, 1])
+    report, distances = audit(points, labels), all_distances(points)
+    same = labels[:, None] == labels
+    within = distances[same & ~np.eye(1000, dtype=bool)]
+    assert np.mean(within < report.threshold) == pytest.approx(0.9, abs=0.005)
+    grey = np.mean(distances[~same] < np.percentile(within, 90))
+    assert report.grey_zone_rate == pytest.approx(grey, abs=4 * report.grey_zone_rate_error)
+
+
+def test_a_mislabelled_duplicate_among_many_narrow_rows_is_found():
+    points = np.random.default_rng(0).normal(size=(20_000, 8))
+    points[12_345] = points[6]
+    report = audit(points, np.arange(20_000) % 4)
+    assert report.closest_negatives[0] == (6, 12_345, 2, 1, 0) and report.anchors == 20_000
+
+
+def test_minus_one_is_said_to_be_a_class():
+    assert "-1 is counted as a class" in repr(audit(POINTS, LABELS - 1))
+    assert "counted as a class" not in repr(audit(POINTS, LABELS))
+
+
+def test_numbers_print_plainly():
+    values = 139.2, 11_037.4, 99.97, 0.04391, 0, 2e-9
+    assert [number(x) for x in values] == ["139", "11,037", "100", "0.0439", "0", "2e-09"]
+    assert [number(x, 1) for x in (12.3, 0.96, 0.0042)] == ["12", "1", "0.004"]

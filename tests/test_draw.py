@@ -11,11 +11,14 @@ from PIL import Image
 
 from helpers import Measure, draw, make_clusters, overlap_zone
 from helpers.draw.picture import GREEN, VERMILION
-from helpers.training.experiment import Result
-from helpers.training.scores import Scores
+from helpers.training.results import Result
 
 POINTS, LABELS = make_clusters()
 ZONE = overlap_zone()
+
+
+def Scores(*values):
+    return dict(zip(["few_label", "neighbours", "within", "between"], values))
 
 
 def lines(axes):
@@ -131,8 +134,35 @@ def test_a_title_stays_text_and_global_style_is_left_alone():
 
 def test_a_slider_redraws_and_shows_its_errors():
     slider = draw.slider(lambda n: draw.bars(f"n is {n}", {"r": {"a": 1 / n}}), "n", range(3), 1)
-    assert "n is 1" in slider._repr_mimebundle_()["text/html"]
+    assert "n is 1" in slider.shown["text/html"]
+    slider._ipython_display_()
     slider.control.value = 2
-    assert "n is 2" in slider.view.value
+    assert "n is 2" in slider.shown["text/html"]
     slider.control.value = 0
-    assert "ZeroDivisionError" in slider.view.value and "<img" not in slider.view.value
+    assert "ZeroDivisionError" in slider.shown["text/html"] and "image/png" not in slider.shown
+
+
+def test_no_data_falls_outside_the_axes():
+    axes = draw.embeddings("T", {"far": 10 * POINTS}, LABELS.tolist()).figure.axes[0]
+    assert axes.get_xlim()[1] > 10 * POINTS.max() and len(lines(axes)["digit 3"]) == 50
+    axes = draw.chart("T", draw.Panel("x", [1, 2], "y", {"a": [3, 70]}, ylim=(5, 9))).figure.axes[0]
+    assert axes.get_ylim() == (3, 70)
+    with pytest.raises(ValueError, match="log y axis cannot show 0"):
+        draw.chart("T", draw.Panel("x", [1, 2], "y", {"a": [0, 7]}, log="y"))
+    image = draw.examples("T", {"bytes": [("", np.array([0, 51, 102, 255]))]}).figure.axes[0].images
+    assert image[0].get_array().ravel().tolist() == [0, 0.2, 0.4, 1]
+
+
+def test_the_scatter_takes_names_for_labels_and_true_or_false_for_shown():
+    names = ["abcde"[label] for label in LABELS]
+    axes = draw.clusters("T", POINTS.tolist(), names, ZONE, shown=LABELS == 3).figure.axes[0]
+    assert [len(lines(axes)[f"cluster {name}"]) for name in "abcde"] == [0, 0, 0, 50, 0]
+    with pytest.raises(ValueError, match="shown must be rows 0 to 249"):
+        draw.clusters("T", POINTS, LABELS, ZONE, shown=[250])
+
+
+def test_bars_take_any_keys():
+    first, second = draw.bars("T", {"a": {8: 0.1, 32: 0.2}, "b": {128: 0.3, 8: 0.4}}).figure.axes
+    assert [label.get_text() for label in first.get_yticklabels()] == ["8", "32", "128"]
+    assert {bar.get_center()[1]: bar.get_width() for bar in second.patches} == {2: 30, 0: 40}
+    assert first.get_ylim() == (2.5, -0.5)

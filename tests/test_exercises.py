@@ -46,11 +46,21 @@ def simclr(first, second, t, own=0.0):
     return sum(losses) / len(losses)
 
 
-def copies(batches, size, ahead=0):
+def copies(batches, size, ahead=0, count=lambda batch, queue: np.sum(batch[:, None] == queue)):
     ends = (np.arange(len(batches)) + ahead) * batches.shape[1]
-    return [
-        np.sum(b[:, None] == batches.ravel()[max(0, e - size) : e]) for b, e in zip(batches, ends)
-    ]
+    return [count(b, batches.ravel()[max(0, e - size) : e]) for b, e in zip(batches, ends)]
+
+
+def running(scores, temperature):
+    return np.cumsum(np.exp(np.sort(scores)[::-1] / temperature))
+
+
+def ranks(scores):
+    return scores.argsort().argsort()
+
+
+def hidden(scores):
+    return np.where(np.eye(len(scores)), -np.inf, scores)
 
 
 # For each exercise: another right answer, then typical wrong ones with their messages.
@@ -59,6 +69,7 @@ ANSWERS = {
         lambda a, c: int(np.linalg.norm(unit(c) - unit([a]), axis=1).argmin()),
         (lambda a, c: (c @ a).argmax(), "dot product"),
         (lambda a, c: np.linalg.norm(c - a, axis=1).argmin(), "ranking by distance"),
+        (lambda a, c: np.abs(unit(c) @ a).argmax(), "dropping the sign"),
     ),
     "1.2": (
         lambda y: [list(y).count(label) - 1 for label in y],
@@ -71,6 +82,7 @@ ANSWERS = {
         },
         (lambda d, w: [p for p in combinations(range(len(d)), 2) if p[1] - p[0] <= w], "across"),
         (lambda d, w: S["window_pairs"](d, w - 1), "one short"),
+        (lambda d, w: S["window_pairs"](d, w + 1), "one too far"),
     ),
     "1.4": (
         walk,
@@ -80,49 +92,72 @@ ANSWERS = {
     "2.1": (
         lambda y, ys, d, t: np.bincount(np.where(ys == y, 0, 1 + (d >= t)), minlength=3),
         (lambda y, ys, d, t: (sum(ys == y), sum(d < t), sum(d >= t)), "close classmates as hard"),
-        (lambda y, ys, d, t: np.bincount(np.where(d < t, ys != y, 2)), "A far classmate is false"),
+        (
+            lambda y, ys, d, t: np.bincount(np.where(d < t, ys != y, 2), minlength=3),
+            "A far classmate is false",
+        ),
     ),
     "2.2": (
         needed,
         (lambda *a: needed(*a, order=list), "in the order given"),
         (lambda s, t, share: needed(s, 1, share), "leaving out the temperature"),
+        (
+            lambda s, t, x: np.searchsorted(running(s, t) / running(s, t)[-1], x, "right") + 1,
+            "equals",
+        ),
+        (lambda s, t, x: np.sum(running(s, t) < x) + 1, "not dividing"),
+        (lambda s, t, x: np.argmax(running(s, t) >= x) + 1, "not dividing"),
+        (lambda s, t, x: np.sum(running(s - s.max(), t) < x) + 1, "not dividing"),
     ),
     "2.3": (
         suspects,
         (lambda s, k, cap: (s > cap) & (s >= np.sort(s)[:, [-k]]), "positive take one"),
         (lambda s, k, cap: suspects(s, k, -5), "top k alone"),
+        (lambda s, k, cap: suspects(s, k, cap - 1e-9), "equals the cap"),
+        (lambda s, k, cap: (ranks(-s) <= k) & (s > cap) & ~np.eye(len(s), dtype=bool), "k + 1"),
+        (lambda s, k, cap: (ranks(hidden(s)) < k) & (hidden(s) > cap), "lowest k"),
+        (lambda s, k, cap: (ranks(-hidden(-s)) < k) & (hidden(s) > cap), "lowest k"),
     ),
     "2.4": (
         mine(lambda p, m: min(p * (1 - m), p * (1 + m))),
         (mine(lambda p, m: p * (1 - m)), "negative score"),
         (mine(lambda p, m: p - m), "fixed amount"),
+        (mine(lambda p, m: min(p, p * (1 - m))), "negative score"),
+        (mine(lambda p, m: p - m * abs(p) + 1e-9), "equals the limit"),
     ),
     "3.1": (
         lambda a, p: [[x @ y / math.hypot(*x) / math.hypot(*y) for y in p] for x in a],
         (lambda a, p: a @ p.T, "dot products"),
         (lambda a, p: unit(p) @ unit(a).T, "transposing"),
+        (lambda a, p: unit(a) @ unit(p), "`.T`"),
+        (lambda a, p: (a / np.sqrt((a**2).sum(1))) @ (p / np.sqrt((p**2).sum(1))).T, "keepdims"),
     ),
     "3.2": (
         lambda budget, each: next(b for b in range(10**5) if (2 * b + 2) ** 2 * each > budget),
         (lambda budget, each: math.isqrt(budget // each), "2B x 2B"),
         (lambda budget, each: budget // each // 2, "B squared"),
+        (lambda budget, each: int(budget**0.5 / 2), "bytes_per_score`"),
     ),
     "3.3": (
         simclr,
         (lambda *a: simclr(*a, own=1), "zeroing the self-score"),
         (lambda *a: simclr(*a, own=None), "with itself"),
+        (lambda *a: -simclr(*a), "the sign"),
+        (lambda *a: simclr(*a) - (np.eye(2) * np.inf).sum(), "eye * inf"),
     ),
     "3.4": (
         copies,
         (lambda batches, size: copies(batches, 99), "keeping too many"),
         (lambda *a: copies(*a, ahead=1), "before counting"),
+        (lambda *a: copies(*a, count=lambda b, queue: np.isin(queue, b).sum()), "isin"),
+        (lambda *a: copies(*a, count=lambda b, queue: np.isin(b, queue).sum()), "isin"),
     ),
 }
 
 
 @pytest.mark.parametrize("exercise", EXERCISES)
 def test_stub_solution_other_answers_and_mistakes(exercise):
-    name, (other, *mistakes) = EXERCISES[exercise].__name__, ANSWERS[exercise]
+    name, (other, *mistakes) = EXERCISES[exercise].name, ANSWERS[exercise]
     cells = code_cells(read(int(exercise[0])))
     (place,) = [n for n, cell in enumerate(cells) if cell.source == f'check("{exercise}", {name})']
     names = {"check": check}
@@ -131,13 +166,14 @@ def test_stub_solution_other_answers_and_mistakes(exercise):
     assert not any(name in cell.source for cell in cells[place + 1 :])
 
     assert check(exercise, S[name]) and check(exercise, other)
-    first = next(EXERCISES[exercise]())
-    constant = S[name](*first.arguments.values())
+    constant = S[name](*next(EXERCISES[exercise].cases(np.random.default_rng(0))))
     assert "you gave" in check(exercise, lambda *_: constant).message
     for answer, message in mistakes:
         verdict = check(exercise, answer)
         assert not verdict and message in " ".join(verdict.message.split())
-        assert all(part in verdict.message for part in ("expected:", "you gave:", "Likely mistake"))
+        assert all(
+            part in verdict.message for part in ("Likely mistake", EXERCISES[exercise].arguments[0])
+        )
 
 
 @pytest.mark.parametrize("exercise", EXERCISES)
@@ -155,3 +191,38 @@ def test_an_exception_is_shown_with_the_students_line():
     assert "def" in check("1.2", lambda: 0).message
     with pytest.raises(TypeError, match="function itself"):
         check("1.2", [0, 1])
+
+
+@pytest.mark.parametrize("exercise", sorted(ANSWERS.keys() - {"1.4"}))
+def test_right_answers_pass_on_any_cases_and_remembered_ones_do_not(exercise):
+    solution, memory = S[EXERCISES[exercise].name], {}
+    assert check(exercise, lambda *case: memory.setdefault(repr(case), solution(*case)))
+    assert not check(exercise, lambda *case: memory[repr(case)], rng=1)
+    for seed in range(1, 6):
+        assert check(exercise, solution, rng=seed)
+        assert exercise == "3.2" or check(exercise, ANSWERS[exercise][0], rng=seed)
+
+
+def test_a_mistake_is_named_only_if_it_explains_every_case():
+    def odd(anchor, candidates):  # a dot product on the first case only
+        return (candidates @ anchor).argmax() if len(anchor) == 2 else 0
+
+    assert "Likely mistake" not in check("1.1", odd).message
+
+
+def test_code_above_a_leftover_raise_is_pointed_out():
+    def begun(labels):
+        """A docstring."""
+        np.unique(labels)
+        raise NotImplementedError
+
+    assert "Replace the line `raise NotImplementedError`" in check("1.2", begun).message
+
+
+def test_warnings_and_prints_do_not_spill_out(capsys):
+    def noisy(labels):
+        print("labels are", labels, np.log(0))
+        return S["possible_positives"](labels)
+
+    assert check("1.2", noisy) and capsys.readouterr() == ("", "")
+    assert "labels are [0 1 1 2] -inf" in check("1.2", lambda y: noisy(y) + 1).message

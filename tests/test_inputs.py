@@ -30,6 +30,21 @@ def first_rows(size, rng):
     return np.arange(size), np.arange(size) + 1
 
 
+class Tensor:
+    """What matters of a bfloat16 tensor that needs a gradient. tests/full tries the real thing."""
+
+    dtype = "torch.bfloat16"
+
+    def __init__(self, values):
+        self.detach = self.cpu = lambda: self
+        self.float = lambda: np.array(values, float)
+
+    detach = None
+
+    def __array__(self, *_, **__):
+        raise RuntimeError("Can't call numpy() on Tensor that requires grad")
+
+
 def pandas():
     return pytest.importorskip("pandas")
 
@@ -51,13 +66,16 @@ def with_value(value):
         lambda x: np.broadcast_to(x.astype(float), x.shape),
         lambda x: np.repeat(x.astype(float), 2, axis=1)[:, ::2],
         lambda x: np.asfortranarray(x, float),
+        lambda x: pandas().Series(list(x)),
+        Tensor,
+        lambda x: list(map(Tensor, x)),
         lambda x: pandas().DataFrame(x, index=range(50, 38, -1)).convert_dtypes(),
     ],
 )
 def test_points_in_any_form(use, form):
     points, expected = form(POINTS), POINT_USERS[use](POINTS.astype(float))
     np.testing.assert_allclose(POINT_USERS[use](points), expected, rtol=1e-4, atol=1e-7)
-    assert np.array_equal(points, POINTS)
+    assert np.array_equal(h.unit(points), h.unit(form(POINTS)))  # it was left as it was
 
 
 @pytest.mark.parametrize("use", LABEL_USERS)
@@ -66,6 +84,10 @@ def test_points_in_any_form(use, form):
     [
         lambda y: y.tolist(),
         lambda y: y - 5,
+        lambda y: y[:, None],
+        lambda y: y[:, None].tolist(),
+        lambda y: list(map(Tensor, y)),
+        lambda y: list(map(np.array, y)),
         lambda y: y / 2,
         lambda y: y * 10**17,
         lambda y: (y * 127 - 127).astype(np.int8),
@@ -93,6 +115,7 @@ def test_labels_in_any_form(use, form):
         (POINTS * 1j, "real numbers"),
         (POINTS.astype(str), "real numbers"),
         ([[1, 2], [3]], "equally long"),
+        (type("Sparse", (), {"toarray": None})(), r"sparse matrix: pass \w+\.toarray"),
     ],
 )
 def test_bad_points(use, points, cause):
@@ -108,7 +131,7 @@ def test_bad_points(use, points, cause):
         (lambda: [*"abcabcabcab", float("nan")], "missing value.*row 11"),
         (lambda: [*"abcabcabcab", None], "missing value.*row 11"),
         (lambda: pandas().Series([*"abcabcabcab", None], dtype="string"), "missing value.*row 11"),
-        (lambda: LABELS[:, None], "1-D"),
+        (lambda: POINTS, "1-D"),
         (lambda: [], "empty"),
     ],
 )
@@ -170,6 +193,14 @@ REFUSED = [
     (lambda: train(negatives=lambda batch: batch.scores.fill(0)), "read-only"),
     (lambda: train(loss=lambda x, keep: (x[0] * np.nan, x)), "NaN"),
     (lambda: train(loss=lambda x, keep: (x[0], x * np.nan)), "NaN"),
+    (lambda: train(loss=lambda x, keep: (x.mean(), x)), "not their mean"),
+    (lambda: train(loss=lambda x, keep: (x[0], x[0])), "gradient of shape"),
+    (lambda: train(lambda n, rng: pairs(n=n, rng=rng)), r"add \.T"),
+    (lambda: train(lambda n, rng: pairs(n=n, rng=rng), batch=2), r"add \.T"),
+    (lambda: h.Experiment(h.Club(), first_rows, seeds=3), r"seeds=range\(3\)"),
+    (lambda: h.Experiment(h.Club(), first_rows, views=np.eye(34)[1:]), "33 rows.*has 34"),
+    (lambda: h.Experiment(h.Club(), first_rows).run("", views=np.eye(35, 34)), "35 rows.*has 34"),
+    (lambda: h.error_rates(h.Club(), first_rows, lambda b: b.scores > 0.9), "false_share"),
     (lambda: train(batch=1), "no anchor ever had a negative"),
     (lambda: train(temperature=-1), "temperature"),
     (lambda: train(second_views=POINTS[1:]), "second_views 11"),

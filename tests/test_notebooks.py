@@ -11,6 +11,8 @@ import nbformat
 import pytest
 from lessons import LESSONS, ROOT, code_cells, read
 
+from helpers.command.answers import statements
+
 each_lesson = pytest.mark.parametrize("number", [1, 2, 3])
 REFRESH = "store clean outputs with `python run.py refresh`"
 NUMBER = r"(?<![\w.])(?:\d{1,3}(?:,\d{3})+|\d+)(?:\.\d+)?%?"
@@ -109,6 +111,16 @@ def test_plain_pytest_compares_text_and_the_numbers_in_figures(tmp_path, pytestc
 
 def test_each_lesson_is_small_enough_for_github_to_show():
     assert max(path.stat().st_size for path in LESSONS) < 2_000_000
+
+
+@each_lesson
+def test_no_variable_has_a_name_that_a_student_might_import(number):
+    modules = {*sys.stdlib_module_names, "norm", "exp", "log", "sqrt", "isqrt", "inf", "choice"}
+    modules |= {"product", "combinations", "deque", "softmax", "mean", "sample", "shuffle", "count"}
+    bound = {
+        name for c in code_cells(read(number)) for s in statements(c.source) for name in s.binds
+    }
+    assert bound & modules == set()
 
 
 @each_lesson

@@ -111,11 +111,49 @@ def test_scores_against_loops():
     gaps = [(labels[i] == labels[j], 1 - held[i] @ held[j]) for i in range(40) for j in range(i)]
     spreads = [np.mean([gap for same, gap in gaps if same == kind]) for kind in (True, False)]
     accuracies = [100 * np.mean(guess == labels) for guess in (by_centre, by_vote)]
-    assert scores == pytest.approx((*accuracies, *spreads))
+    assert list(scores.values()) == pytest.approx((*accuracies, *spreads))
 
 
 def test_a_measure_prints_its_mean_and_sample_deviation():
     assert f"{Measure([1, 2, 3]):.2f} and {Measure([4])}" == "2.00 ± 1.00 and 4.0"
+    specs = ">12.1f", "12", "*<12.0f", "+.2f", ">8.1f"
+    expected = ["  84.7 ± 0.8", "  84.7 ± 0.8", "85 ± 1******", "+84.70 ± 0.85", "84.7 ± 0.8"]
+    assert [format(Measure([85.3, 84.1]), spec) for spec in specs] == expected
+
+
+def test_one_number_is_one_layer_and_classes_may_be_a_set():
+    assert train(INPUTS, next_row, layers=32, batch=4, steps=1).encoder.sizes == (3, 32)
+    assert np.array_equal(Digits({0, 1, 2}).inputs, Digits([0, 1, 2]).inputs)
+
+
+def test_a_result_knows_the_false_share_that_training_met():
+    club, met = Club(), []
+
+    def hardest(batch):
+        keep = batch.others & (batch.scores > 0.5)
+        met.extend((club.labels[batch.anchors, None] == club.labels[batch.candidates])[keep])
+        return keep
+
+    experiment = Experiment(club, next_row, seeds=[0], steps=20, **SMALL)
+    assert experiment.run("", negative_rule=hardest).false_share.mean == 100 * sum(met) / len(met)
+
+
+def test_negatives_are_ranked_on_the_results_own_views_and_towers():
+    club, (views, second) = Club(), np.random.default_rng(0).normal(size=(2, 34, 34))
+    experiment = Experiment(club, next_row, seeds=[3], steps=5, **SMALL)
+    result = experiment.run("", views=views, second_views=second)
+    (anchors,), (negatives,), (cosines,) = experiment.rank_negatives(result)
+    scores = result.runs[0].encoder(views) @ result.runs[0].second_encoder(second).T
+    np.testing.assert_allclose(cosines, scores[anchors[:, None], negatives])
+    assert (np.diff(cosines) <= 0).all() and (negatives != anchors[:, None]).all()
+
+
+def test_error_rates_takes_a_rule_that_draws_at_random():
+    def some(batch):
+        return batch.rng.random(batch.scores.shape) < 0.3
+
+    rates = error_rates(Club(), lambda size, rng: rng.integers(34, size=(2, size)), some)
+    assert rates.false_negatives == pytest.approx(0.5, abs=0.01)
 
 
 def test_error_rates_against_exact_counts():

@@ -1,6 +1,7 @@
 """How often a pair rule and a negative rule are wrong."""
 
-from dataclasses import dataclass
+import copy
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -9,6 +10,11 @@ from helpers.training.rules import Batch, NegativeRule, PairRule, choose_negativ
 from helpers.validate import Seed, as_count, as_rng
 
 BATCHES, SIZE = 500, 32
+NEEDS_TRAINING = (
+    "this negative rule's answer changes with batch.scores, and "
+    "only training has real ones: run it in an Experiment and read the result's .false_share. "
+    "If it draws at random, use batch.rng"
+)
 
 
 @dataclass(frozen=True, repr=False)
@@ -26,15 +32,20 @@ class ErrorRates:
 def error_rates(
     data: Dataset, pair_rule: PairRule, negative_rule: NegativeRule | None = None, *, rng: Seed = 0
 ) -> ErrorRates:
-    """The two rates over 500 batches of 32. There is no encoder, so a rule sees scores of zero."""
-    rng, others = as_rng(rng), ~np.eye(SIZE, dtype=bool)
+    """The two rates over 500 batches of 32, for rules that need no encoder."""
+    rng, size = as_rng(rng), min(SIZE, len(data.labels))
+    noise, others = rng.spawn(1)[0], ~np.eye(size, dtype=bool)
     wrong = false = negatives = 0
     for step in range(BATCHES):
-        anchors, positives = draw_pairs(pair_rule, SIZE, rng, len(data.labels))
-        batch = Batch(anchors, positives, np.zeros((SIZE, SIZE)), others, step, rng)
+        anchors, positives = draw_pairs(pair_rule, size, rng, len(data.labels))
+        batch = Batch(anchors, positives, noise.uniform(-1, 1, others.shape), others, step, rng)
+        # Ask twice now and then, with the same draws. A rule that reads the scores answers anew.
+        twin = step % 99 == 0 and replace(batch, scores=-batch.scores, rng=copy.deepcopy(rng))
         keep = choose_negatives(negative_rule, batch)
+        if twin and not np.array_equal(keep, choose_negatives(negative_rule, twin)):
+            raise ValueError(NEEDS_TRAINING)
         same = data.labels[anchors, None] == data.positive_labels[positives]
         wrong += int((~same.diagonal()).sum())
         false, negatives = false + int(same[keep].sum()), negatives + int(keep.sum())
     as_count(negatives, "the number of negatives that the rule keeps")
-    return ErrorRates(wrong / (BATCHES * SIZE), false / negatives)
+    return ErrorRates(wrong / (BATCHES * size), false / negatives)

@@ -1,5 +1,7 @@
 """Find the lessons, and put files in a folder without overwriting any."""
 
+import os
+import tempfile
 from collections.abc import Mapping
 from pathlib import Path
 
@@ -14,28 +16,25 @@ LESSONS = [
 
 
 def solutions_of(lesson: Path) -> Path:
-    return SOURCE / "solutions" / f"{lesson.stem}.py"
-
-
-def lesson_files(with_solutions: bool) -> dict[str, bytes]:
-    paths = LESSONS + [solutions_of(lesson) for lesson in LESSONS if with_solutions]
-    return {path.relative_to(SOURCE).as_posix(): path.read_bytes() for path in paths}
+    return lesson.parent / "solutions" / f"{lesson.stem}.py"
 
 
 def place(files: Mapping[str, bytes], folder: Path) -> None:
     """Write each file that is not there yet, and say what happened to it."""
     for name, content in files.items():
         path = folder / name
-        path.parent.mkdir(parents=True, exist_ok=True)
-        if path.exists() or path.is_symlink():
+        if os.path.lexists(path):
             same = path.is_file() and path.read_bytes() == content
             print(f"kept   {name}" + ("" if same else " (yours differs; move it to get a new one)"))
-            continue
-        file = path.open("xb")  # fails rather than overwrite a file that has just appeared
-        try:
-            with file:
-                file.write(content)
-        except BaseException:  # half a file would be kept for ever
-            path.unlink()
-            raise
-        print(f"wrote  {name}")
+        else:
+            write_whole(path, content)
+            print(f"wrote  {name}")
+
+
+def write_whole(path: Path, content: bytes) -> None:
+    """Even if the program is killed, `path` never holds a part of `content`."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    with tempfile.TemporaryDirectory(prefix=".partial-", dir=path.parent) as scratch:
+        draft = Path(scratch, "draft")
+        draft.write_bytes(content)
+        draft.replace(path)

@@ -6,7 +6,8 @@ from typing import Any
 
 import nbformat
 
-from helpers.command.files import LESSONS, solutions_of
+from helpers.command.files import solutions_of
+from helpers.command.lessons import load
 
 CONFIG = """\
 c = get_config()
@@ -29,13 +30,14 @@ if not verdict:
 
 def course_files() -> dict[str, bytes]:
     files = {"nbgrader_config.py": CONFIG.encode()}
-    for number, path in enumerate(LESSONS, 1):
-        files[f"source/lesson{number}/{path.name}"] = nbformat.writes(_assignment(path)).encode()
+    for number, (path, notebook) in enumerate(load().items(), 1):
+        files[f"source/lesson{number}/{path.name}"] = nbformat.writes(
+            _assignment(path, notebook)
+        ).encode()
     return files
 
 
-def _assignment(lesson: Path) -> Any:
-    notebook = nbformat.read(lesson, 4)
+def _assignment(lesson: Path, notebook: Any) -> Any:
     solutions = solutions_of(lesson).read_text(encoding="utf-8")
     lines, name = solutions.splitlines(), ""
     answers = {  # each function's body, after its docstring

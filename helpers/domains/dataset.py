@@ -1,9 +1,12 @@
 """What every domain provides: rows to train on, hidden labels, and an exam."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 
-from helpers.validate import Array
+import numpy as np
+
+from helpers.validate import Array, as_classes
 
 DATA = Path(__file__).parent / "data"
 
@@ -29,3 +32,8 @@ class Dataset:
     def positive_labels(self) -> Array:
         """The hidden label of each row when it serves as a positive."""
         return self.labels
+
+    @cached_property
+    def classes(self) -> list[Array]:
+        """`labels` and `positive_labels`, as class numbers."""
+        return np.split(as_classes(np.append(self.labels, self.positive_labels))[0], 2)

@@ -1,6 +1,6 @@
 """Handwritten digits to train on, and three photos to look at."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable
 
 import numpy as np
 from PIL import Image
@@ -9,8 +9,9 @@ from helpers.domains.dataset import DATA, Dataset, Exam
 from helpers.validate import Array, Seed, as_number, as_rng
 
 
-def split_digits(classes: Sequence[int] = range(10)) -> Exam:
+def split_digits(classes: Iterable[int] = range(10)) -> Exam:
     """Pixels from 0 to 1: two thirds to train on, one third held out."""
+    classes = list(classes)  # NumPy would take a set as one object
     if len(set(classes)) < 2 or not set(classes) <= set(range(10)):
         raise ValueError(f"classes must be two or more of the digits 0 to 9, not {classes}")
     with np.load(DATA / "digits.npz") as file:
@@ -23,7 +24,7 @@ def split_digits(classes: Sequence[int] = range(10)) -> Exam:
 class Digits(Dataset):
     """8 x 8 digits. `inputs` are the pixels less their mean; `pixels` are as drawn."""
 
-    def __init__(self, classes: Sequence[int] = range(10)) -> None:
+    def __init__(self, classes: Iterable[int] = range(10)) -> None:
         raw = split_digits(classes)
         self.pixels, self.mean = raw.known, raw.known.mean(axis=0)
         inputs, labels = raw.known - self.mean, raw.known_labels

@@ -11,7 +11,7 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator, NullLocator
 
 from helpers.draw.picture import GREEN, GREY, INK, VERMILION, canvas, look, picture, role
-from helpers.training.experiment import Measure
+from helpers.training.results import Measure
 from helpers.validate import Array
 
 DASHES = ("-", "--", "-.", ":")
@@ -42,6 +42,7 @@ def chart(title: str, *panels: Panel) -> tuple[Figure, str]:
     for axes, panel in zip(figure.subplots(1, len(panels), squeeze=False)[0], panels):
         _frame(axes, panel)
         parts = "; ".join(_lines(axes, panel) + _references(axes, panel))
+        _fit(axes, panel)
         told.append(f"Line chart of {panel.ylabel} against {panel.xlabel}. {parts}.")
         if len(panel.lines) + len(panel.simulated) > 1:
             axes.legend(handlelength=3, frameon=True, edgecolor="none", framealpha=0.9)
@@ -55,11 +56,18 @@ def _frame(axes: Axes, panel: Panel) -> None:
             axes.set(**{f"{letter}scale": "log"})
             axis.set_major_formatter(lambda value, _: _short(value))
             axis.set_minor_locator(NullLocator())
-    if panel.ylim:
-        axes.set_ylim(panel.ylim)
     if len(panel.x) <= FEW:
         axes.set_xticks(panel.x[:: math.ceil(len(panel.x) / 5)])
     axes.grid(axis="y", color="#EEEEEE")
+
+
+def _fit(axes: Axes, panel: Panel) -> None:
+    """Leave no value off the chart."""
+    for letter, least in zip("xy", axes.dataLim.min):
+        if letter in panel.log and least <= 0:
+            raise ValueError(f"a log {letter} axis cannot show {least:g}")
+    if panel.ylim:
+        axes.set_ylim(min(panel.ylim[0], axes.dataLim.ymin), max(panel.ylim[1], axes.dataLim.ymax))
 
 
 def _lines(axes: Axes, panel: Panel) -> list[str]:
@@ -69,6 +77,7 @@ def _lines(axes: Axes, panel: Panel) -> list[str]:
         style = look(number, 5.5 * (len(x) <= FEW))
         style["linestyle"] = DASHES[number % 4]
         style |= role(panel.roles[name]) if name in panel.roles else {}
+        values = list(values)
         if isinstance(values[0], Measure):
             seeds, faint = [value.values for value in values], "." if len(x) <= FEW else "-"
             axes.plot(x, seeds, faint, color=style["color"], alpha=0.3, lw=1)
@@ -105,10 +114,13 @@ def bars(title: str, panels: Mapping[str, Mapping[str, float]]) -> tuple[Figure,
     """Horizontal bars of rates from 0 to 1: a panel for each key, a bar for each inner key."""
     figure, told = canvas(title, 9, 3.2), []
     row = figure.subplots(1, len(panels), sharex=True, sharey=True, squeeze=False)[0]
+    keys = list(dict.fromkeys(key for rates in panels.values() for key in rates))
+    row[0].set_yticks(range(len(keys)), map(str, keys))
     for axes, (name, rates) in zip(row, panels.items()):
-        drawn = axes.barh(list(rates), [100 * rate for rate in rates.values()], color=VERMILION)
+        widths = [100 * rate for rate in rates.values()]
+        drawn = axes.barh([keys.index(key) for key in rates], widths, color=VERMILION)
         axes.bar_label(drawn, fmt="{:.0f}%", padding=3)
-        axes.set(xlabel=f"{name} (%)", ylim=(len(rates) - 0.5, -0.5), xmargin=0.15)
+        axes.set(xlabel=f"{name} (%)", ylim=(len(keys) - 0.5, -0.5), xmargin=0.15)
         told.append(f"Bars of {name}: " + ", ".join(f"{k} {v:.0%}" for k, v in rates.items()) + ".")
     return figure, " ".join(told)
 

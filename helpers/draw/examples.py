@@ -4,6 +4,7 @@ import textwrap
 from collections.abc import Mapping, Sequence
 
 import numpy as np
+from matplotlib.axes import Axes
 from matplotlib.collections import LineCollection
 from matplotlib.figure import Figure
 
@@ -36,10 +37,8 @@ def examples(
                 text = textwrap.fill(item, 30 if all_text else 13)
                 axes.text(0.5, 0.5, text, ha="center", va="center")
                 axes.set_box_aspect(0.32 if all_text else 1)
-            elif item.ndim == 1:
-                axes.imshow(item.reshape(round(item.size**0.5), -1), "gray_r", vmin=0, vmax=1)
             else:
-                axes.imshow(item)
+                _image(axes, np.asarray(item))
             axes.set(xticks=[], yticks=[])
             axes.set_title(caption, size=10.5)
             frame = ROLES[caption] | {"linewidth": 3} if caption in ROLES else {"color": "#CCCCCC"}
@@ -49,13 +48,20 @@ def examples(
     return figure, " ".join(told)
 
 
+def _image(axes: Axes, pixels: Array) -> None:
+    """Ink runs from 0 to 1, give or take some noise. Any other range is stretched to fit."""
+    image = pixels.reshape(round(pixels.size**0.5), -1) if pixels.ndim == 1 else pixels
+    low, high = (0, 1) if image.min() > -0.5 and image.max() < 1.5 else (image.min(), image.max())
+    axes.imshow(np.clip((image - low) / (float(high - low) or 1), 0, 1), "gray_r", vmin=0, vmax=1)
+
+
 @picture
 def graph(
     title: str, places: Array, edges: Array, labels: Array, marked: Mapping[str, tuple[int, int]]
 ) -> tuple[Figure, str]:
     """A graph, with a line for each role in `marked` and its pair of nodes."""
     figure = canvas(title, 9.8, 5.3)
-    axes = figure.subplots()
+    axes, places, labels = figure.subplots(), np.asarray(places), np.asarray(labels)
     axes.add_collection(LineCollection(list(places[edges]), color="#CCCCCC", linewidth=1))
     for number, label in enumerate(np.unique(labels)):
         axes.plot(

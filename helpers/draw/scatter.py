@@ -13,7 +13,7 @@ from matplotlib.ticker import MaxNLocator
 from helpers.draw.charts import histograms
 from helpers.draw.picture import GREEN, GREY, INK, VERMILION, canvas, look, picture
 from helpers.ideas.overlap import OverlapZone
-from helpers.validate import Array
+from helpers.validate import Array, as_array, as_classes, as_rows
 
 ZONE, FRINGE, OUTLINE = "#F9D987", "#FFF9EA", "#E3C06B"
 PAIRS: dict[str, dict[str, Any]] = {
@@ -37,19 +37,22 @@ def scatter(
     """Draw the scatter on `axes`, and describe it. Points not `shown` are faded."""
     if unknown := pairs.keys() - PAIRS.keys():
         raise TypeError(f"no kind of pair is called {unknown.pop()!r}; choose from {list(PAIRS)}")
+    points = as_array(points, "points", 2)
+    classes, names = as_classes(labels, len(points))
+    strong = np.full(len(points), shown is None)
+    strong[_rows([] if shown is None else shown, "shown", len(points))] = True
     if np.isfinite(zone.level):
         levels = [zone.fringe, zone.level * (1 + 1e-9), 2 * zone.density.max()]
         axes.contourf(zone.x, zone.y, zone.density, levels, colors=[FRINGE, ZONE], antialiased=True)
         axes.contour(zone.x, zone.y, zone.density, levels[:1], colors=OUTLINE, linewidths=0.7)
-    strong = np.isin(np.arange(len(points)), np.arange(len(points)) if shown is None else shown)
     size = 8.5 if strong.sum() <= 40 else 6.8 if axes.bbox.width > 500 else 5.2
-    for number, label in enumerate(np.unique(labels)):
+    for number, label in enumerate(names):
         style: dict[str, Any] = {"linestyle": "", "mec": "white", "mew": 0.5, "zorder": 3}
-        bright, faded = points[(labels == label) & strong], points[(labels == label) & ~strong]
+        bright, faded = points[(classes == number) & strong], points[(classes == number) & ~strong]
         axes.plot(*faded.T, alpha=0.2, **style, **look(number, 4))
         axes.plot(*bright.T, label=f"cluster {label}", **style, **look(number, size))
     for kind in filter(pairs.__contains__, PAIRS):
-        ends = points[np.reshape(pairs[kind], (-1, 2)).astype(int)]
+        ends = points[_rows(pairs[kind], kind, len(points)).reshape(-1, 2)]
         axes.add_collection(LineCollection(list(ends), **{"zorder": 2.5} | PAIRS[kind]))
         if kind == "hardest":  # the shortest lines would hide behind their own ends
             axes.plot(*ends.reshape(-1, 2).T, "o", ms=10, mfc="none", mec=INK, mew=1.1, zorder=4)
@@ -67,7 +70,15 @@ def scatter(
         f" Lines for {PAIRS[k]['label']}s: {np.size(v) // 2}." for k, v in pairs.items()
     )
     shade = "shaded where they overlap" if np.isfinite(zone.level) else "which do not overlap"
-    return f"Scatter of {len(points)} points in {len(centres)} clusters, {shade}.{lines}"
+    return f"Scatter of {len(points)} points in {len(names)} clusters, {shade}.{lines}"
+
+
+def _rows(rows: Any, name: str, length: int) -> Array:
+    """Row numbers, perhaps none, from row numbers or from a True/False for each row."""
+    rows = np.asarray(rows)
+    if rows.dtype == bool and rows.shape == (length,):
+        return np.flatnonzero(rows)
+    return as_rows(rows, name, length) if rows.size else np.empty(0, int)
 
 
 def scatter_legend(figure: Figure, axes: Axes, **placing: Any) -> None:

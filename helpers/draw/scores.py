@@ -7,8 +7,8 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from helpers.draw.picture import COLOURS, GREY, INK, VERMILION, canvas, look, picture
-from helpers.training.experiment import Measure, Result
-from helpers.validate import Array
+from helpers.training.results import Measure, Result
+from helpers.validate import Array, as_array
 
 
 @picture
@@ -61,6 +61,8 @@ def _beside(axes: Axes, y: int, text: str) -> None:
 def embeddings(title: str, planes: Mapping[str, Array], labels: Array) -> tuple[Figure, str]:
     """A scatter for each array of 2-D places, on one scale, with a marker for each digit."""
     figure = canvas(title, 10, 2.1 + 8.6 / max(len(planes), 3))
+    planes = {name: as_array(plane, name, 2) for name, plane in planes.items()}
+    labels, reach = np.asarray(labels), max(1.25, *(1.05 * abs(p).max() for p in planes.values()))
     row = figure.subplots(1, len(planes), sharex=True, sharey=True, squeeze=False)[0]
     for axes, (name, plane) in zip(row, planes.items()):
         for number, label in enumerate(np.unique(labels)):
@@ -72,8 +74,9 @@ def embeddings(title: str, planes: Mapping[str, Array], labels: Array) -> tuple[
                 label=f"digit {label}",
                 **look(number, 5),
             )
-        axes.set(title=name, aspect="equal", xlabel="first direction", xticks=[-1, 0, 1])
-        axes.set(xlim=(-1.25, 1.25), ylim=(-1.25, 1.25), yticks=[-1, 0, 1])
+        axes.set(title=name, aspect="equal", xlabel="first direction")
+        axes.set(xlim=(-reach, reach), ylim=(-reach, reach))
+        axes.locator_params(nbins=3)
     row[0].set_ylabel("second direction")
     figure.legend(
         *row[0].get_legend_handles_labels(), loc="outside lower center", ncols=10, markerscale=1.6

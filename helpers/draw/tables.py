@@ -16,7 +16,7 @@ class Table:
 
     def _repr_html_(self) -> str:
         lines = (
-            "".join(f'<{tag} style="text-align:left">{_as_html(cell)}</{tag}>' for cell in row)
+            "".join(f'<{tag} style="text-align:left">{as_html(cell)}</{tag}>' for cell in row)
             for tag, row in zip(["th"] + ["td"] * len(self.rows), self.rows)
         )
         header, *body = (f"<tr>{line}</tr>" for line in lines)
@@ -35,6 +35,6 @@ def _printable(cell: Any) -> str:
     return "".join(c if c.isprintable() else repr(c)[1:-1] for c in str(cell))
 
 
-def _as_html(text: str) -> str:
+def as_html(text: str) -> str:
     # Jupyter typesets anything that looks like TeX, except inside <code>.
     return f"<code>{html.escape(text)}</code>" if set(text) & set("$\\") else html.escape(text)

@@ -1,16 +1,20 @@
 """Run a student's function on an exercise's cases, and say what happened."""
 
+import contextlib
 import copy
+import io
 import textwrap
 import traceback
-from collections.abc import Callable, Iterator
+import warnings
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
 from helpers.exercises import lesson1, lesson2, lesson3
-from helpers.exercises.case import Case, matches
+from helpers.exercises.exercise import Answer, Exercise
+from helpers.validate import Seed, as_rng
 
 EXERCISES = lesson1.EXERCISES | lesson2.EXERCISES | lesson3.EXERCISES
 
@@ -29,39 +33,70 @@ class Verdict:
         return self.message
 
 
-def check(exercise: str, answer: Callable[..., Any]) -> Verdict:
-    """Try `answer` on the cases of an exercise, such as "1.2"."""
+def check(exercise: str, answer: Answer, *, rng: Seed = 0) -> Verdict:
+    """Try `answer` on the cases of an exercise, such as "1.2". `rng` draws most of them."""
     if str(exercise) not in EXERCISES:
         raise ValueError(f"there is no exercise {exercise!r}; choose from {', '.join(EXERCISES)}")
     if not callable(answer):
         raise TypeError("pass the function itself, with no brackets after its name")
+    # A warning is not a mistake, and nbgrader would count it as one.
+    with warnings.catch_warnings(action="ignore"):
+        status, *details = _judge(EXERCISES[str(exercise)], answer, as_rng(rng))
+    lines = [textwrap.indent(detail, "  ") for detail in details]
+    return Verdict(status, "\n".join([f"Exercise {exercise}: {status}.", *lines]))
 
-    def verdict(status: str, *details: str) -> Verdict:
-        lines = [textwrap.indent(detail, "  ") for detail in details]
-        return Verdict(status, "\n".join([f"Exercise {exercise}: {status}.", *lines]))
 
-    for case in EXERCISES[str(exercise)]():
-        given = [_show(name, value) for name, value in case.arguments.items()]
+def _judge(exercise: Exercise, answer: Answer, rng: np.random.Generator) -> list[str]:
+    cases = list(exercise.cases(rng))
+    outcomes = [_call(answer, case) for case in cases]
+
+    def agrees(other: Answer) -> Iterator[bool]:
+        for case, (actual, _printed) in zip(cases, outcomes):
+            wanted, _ = _call(other, case)
+            if isinstance(actual, BaseException) or isinstance(wanted, BaseException):
+                yield isinstance(actual, BaseException) and isinstance(wanted, BaseException)
+                continue
+            try:
+                yield bool(
+                    wanted(actual) if callable(wanted) else exercise.same(actual, wanted, *case)
+                )
+            except (TypeError, ValueError, LookupError, OverflowError):
+                yield False
+
+    failed = next((n for n, right in enumerate(agrees(exercise.right)) if not right), None)
+    if failed is None:
+        return ["correct"]
+    case, (actual, printed) = cases[failed], outcomes[failed]
+    if isinstance(actual, NotImplementedError):
+        return unfinished(actual)
+    lines = [_show(name, value) for name, value in zip(exercise.arguments, case)]
+    lines += [_show("you printed", printed.rstrip())] if printed else []
+    if isinstance(actual, BaseException):
+        lines.append(where(actual))
+    else:
+        with contextlib.suppress(TypeError, ValueError, LookupError):
+            actual = exercise.describe(actual, *case)
+        lines += [_show("expected", _call(exercise.right, case)[0]), _show("you gave", actual)]
+    advice = "Your function returned nothing. Is a `return` missing?"
+    if actual is not None:
+        likely = (
+            f"Likely mistake: {message}"
+            for message, ways in exercise.mistakes.items()
+            if any(all(agrees(way)) for way in ([ways] if callable(ways) else ways))
+        )
+        advice = next(likely, exercise.advice)
+    return ["not yet", *lines, textwrap.fill(advice, 90)]
+
+
+def _call(function: Answer, case: tuple[Any, ...]) -> tuple[Any, str]:
+    """What the function returns or raises on a copy of the case, and what it prints."""
+    with contextlib.redirect_stdout(io.StringIO()) as printed:
         try:
-            actual = answer(*copy.deepcopy(list(case.arguments.values())))
-            actual = list(actual) if isinstance(actual, Iterator) else actual
-        except NotImplementedError:
-            return verdict("not attempted")
+            value = function(*copy.deepcopy(case))
+            value = list(value) if isinstance(value, Iterator) else value
         except (Exception, SystemExit) as error:
-            return verdict("not yet", *given, _where(error))
-        if not matches(actual, case.accepts or case.expected):
-            shown = _show("expected", case.expected), _show("you gave", case.describe(actual))
-            return verdict("not yet", *given, *shown, textwrap.fill(_diagnose(case, actual), 90))
-    return verdict("correct")
-
-
-def _diagnose(case: Case, actual: Any) -> str:
-    if actual is None:
-        return "Your function returned nothing. Is a `return` missing?"
-    for message, value in case.mistakes.items():
-        if matches(actual, value):
-            return f"Likely mistake: {message}"
-    return case.advice
+            value = error
+    return value, printed.getvalue()
 
 
 def _show(name: str, value: Any) -> str:
@@ -77,7 +112,16 @@ def _show(name: str, value: Any) -> str:
     return f"{name + ': ':<13}" + text.replace("\n", "\n" + " " * 13)
 
 
-def _where(error: BaseException) -> str:
+def unfinished(error: NotImplementedError) -> list[str]:
+    """The status for a stub, or for code that was written above the stub's last line."""
+    frame, last = list(traceback.walk_tb(error.__traceback__))[-1]
+    code = frame.f_code
+    if any(line and code.co_firstlineno < line < last for *_, line in code.co_lines()):
+        return ["not yet", "Replace the line `raise NotImplementedError` with a `return`."]
+    return ["not attempted"]
+
+
+def where(error: BaseException) -> str:
     """The error, with the last line of the student's own that ran."""
     frames = traceback.extract_tb(error.__traceback__)[1:]
     told = f"Your code raised {type(error).__name__}: {error}"

@@ -1,133 +1,146 @@
-"""Cases for lesson 1. The seeded ones are built so that their answer is known beforehand."""
+"""Cases, right answers and usual mistakes for lesson 1."""
 
-from collections.abc import Iterator
+from functools import partial
+from itertools import combinations, product
 from typing import Any
 
 import numpy as np
 from numpy import array
+from numpy.linalg import matrix_power, norm
+from numpy.random import Generator
 
-from helpers.exercises.case import Case, matches
+from helpers.exercises.exercise import Cases, Exercise, close
+from helpers.validate import Array
 
 
-def pick_positive() -> Iterator[Case]:
-    advice = "Return the row number of the candidate with the largest cosine."
-    yield Case(
-        {"anchor": array([1.0, 0]), "candidates": array([[3, 4], [0.9, 0.4], [2, 0.1], [-1, 0]])},
-        2,
-        advice,
+def vector_cases(rng: Generator) -> Cases:
+    yield array([1.0, 0]), array([[3, 4], [0.9, 0.4], [2, 0.1], [-1, 0]])
+    yield array([0, 2.0]), array([[0, -1], [1, -1], [3, -1.0], [6, -2]])
+    for n, width in rng.integers(2, 6, (40, 2)):
+        vectors = rng.normal(size=(n + 1, width)) * rng.uniform(0.5, 5, (n + 1, 1))
+        yield vectors[0].round(2) + 0.005, vectors[1:].round(2) + 0.005
+
+
+def cosines(anchor: Array, candidates: Array) -> Array:
+    return candidates @ anchor / norm(candidates, axis=1) / norm(anchor)
+
+
+def same_pick(actual: Any, wanted: Any, *case: Array) -> bool:
+    scores = cosines(*case)
+    return any(close(actual, row) for row in np.flatnonzero(abs(scores - scores[wanted]) < 1e-9))
+
+
+def label_cases(rng: Generator) -> Cases:
+    yield (array([0, 1, 1, 2]),)
+    for n in rng.integers(1, 9, 40):
+        yield (rng.choice(rng.integers(0, 20, 4), n),)
+
+
+def window_cases(rng: Generator) -> Cases:
+    yield array([0, 0, 0, 1, 1]), 2
+    for n, window in rng.integers(1, [10, 5], (50, 2)).tolist():
+        yield rng.permutation(10)[np.cumsum(rng.random(n) < 0.3)], window
+
+
+def window(document: Array, most: int, least: int = 1) -> list[tuple[int, int]]:
+    every = product(range(len(document)), repeat=2)
+    return [(i, j) for i, j in every if least <= j - i <= most and document[i] == document[j]]
+
+
+def walk_cases(rng: Generator) -> Cases:
+    yield array([(0, 1), (1, 2), (2, 3), (3, 0)]), np.full(2000, 0), 2, rng
+    yield array([(0, 1), (2, 3)]), array([3, 0, 1, 2]), 3, rng
+    for steps in (1, 2, 3, 2, 3):
+        edges = rng.permutation(list(combinations(range(4), 2)))[:4]
+        yield edges, rng.permutation(rng.choice(4, 2, replace=False).repeat(2000)), steps, rng
+
+
+def walk_chances(edges: Array, starts: Array, steps: int, _rng: Any, back: int = 1) -> Any:
+    links = np.zeros((4, 4))
+    links[tuple(edges.T)], links[tuple(edges.T[::-1])] = 1, back
+    chances = matrix_power(links / np.maximum(links.sum(axis=1, keepdims=True), 1), steps)
+    if chances[starts].sum(axis=1).min() < 0.99:
+        raise ValueError("a walk has come to a dead end")
+    return shares(starts, chances[starts])
+
+
+def shares(starts: Array, ends: Array) -> dict[str, list[float]]:
+    name = "from node {}, the share that end at each node"
+    return {name.format(s): ends[starts == s].mean(axis=0).round(4).tolist() for s in set(starts)}
+
+
+def walked(ends: Any, _edges: Array, starts: Array, *_: Any) -> Any:
+    return shares(starts, np.asarray(ends)[:, None] == np.arange(4))
+
+
+def same_walks(ends: Any, wanted: Any, *case: Any) -> bool:
+    seen, chance = (array(list(d.values())) for d in (walked(ends, *case), wanted))
+    allowed = np.isin(ends, range(4)).all() and not seen[chance == 0].any()
+    return bool(allowed and np.abs(seen - chance).max() < 0.065)  # about six standard errors
+
+
+EXERCISES = {
+    "1.1": Exercise(
+        "pick_positive(anchor, candidates)",
+        vector_cases,
+        lambda a, c: cosines(a, c).argmax(),
+        "Return the row number of the candidate with the largest cosine.",
         {
-            "ranking by dot product, which favours long vectors. Divide by each length.": 0,
-            "ranking by distance. Cosine looks only at direction.": 1,
-            "taking the smallest cosine. The most similar has the largest.": 3,
+            "ranking by dot product. Divide by each candidate's length.": lambda a, c: (
+                c @ a
+            ).argmax(),
+            "ranking by distance. Use direction only.": lambda a, c: norm(c - a, axis=1).argmin(),
+            "taking the smallest cosine, not the largest.": lambda a, c: cosines(a, c).argmin(),
+            "dropping the sign. Opposite is not similar.": lambda a, c: abs(cosines(a, c)).argmax(),
         },
-    )
-    rng = np.random.default_rng(1)
-    for best in rng.integers(5, size=12):
-        angles = rng.uniform(0.6, 3, 5) * rng.choice([-1, 1], 5)
-        angles[best] /= 6
-        plane = np.exp(1j * (np.append(angles, 0) + rng.uniform(0, 6))) * rng.uniform(0.5, 5, 6)
-        vectors = np.column_stack([plane.real, plane.imag]).round(2)
-        yield Case({"anchor": vectors[-1], "candidates": vectors[:-1]}, best, advice)
-
-
-def possible_positives() -> Iterator[Case]:
-    advice = "Return one count for each point: how many other points share its label."
-    yield Case(
-        {"labels": array([0, 1, 1, 2])},
-        [0, 1, 1, 0],
-        advice,
+        same_pick,
+    ),
+    "1.2": Exercise(
+        "possible_positives(labels)",
+        label_cases,
+        lambda y: (y[:, None] == y).sum(axis=1) - 1,
+        "Return one count for each point: how many other points share its label.",
         {
-            "counting a point as its own partner.": [1, 2, 2, 1],
-            "returning one count a class. Each point needs its own.": lambda a: len(a) == 3,
-            "counting the points of other classes.": [3, 2, 2, 3],
+            "counting a point as its own partner.": lambda y: (y[:, None] == y).sum(axis=1),
+            "counting the points of other classes.": lambda y: (y[:, None] != y).sum(axis=1),
+            "returning one count a class. Each point needs its own.": (
+                lambda y: lambda counts: len(counts) in (len(set(y)), y.max() + 1)
+            ),
         },
-    )
-    yield Case({"labels": array([7, 3, 7, 7])}, [2, 0, 2, 2], advice + " Labels may have gaps.")
-    rng = np.random.default_rng(2)
-    for _ in range(5):
-        sizes = rng.integers(1, 4, 4)
-        labels = rng.permutation(np.repeat(range(4), sizes))
-        yield Case({"labels": labels}, sizes[labels] - 1, advice)
-
-
-def window_pairs() -> Iterator[Case]:
-    def case(document: list[int], window: int, pairs: list[Any], wrong: dict[str, Any]) -> Case:
-        def same_as(wanted: list[Any]) -> Any:
-            return lambda actual: sorted(map(tuple, actual)) == sorted(wanted)
-
-        return Case(
-            {"document": array(document), "window": window},
-            pairs,
-            "Return each pair (i, j) once, with i < j <= i + window, both in one document.",
-            {message: same_as(value) for message, value in wrong.items()},
-            same_as(pairs),
-        )
-
-    right = [(0, 1), (0, 2), (1, 2), (3, 4)]
-    wrong = {
-        "pairing across the end of a document.": [*right, (1, 3), (2, 3), (2, 4)],
-        "stopping one short: a gap equal to the window counts.": [(0, 1), (1, 2), (3, 4)],
-        "taking only gaps of exactly the window. Shorter gaps count too.": [(0, 2)],
-        "listing each pair in both orders.": right + [(j, i) for i, j in right],
-        "pairing a sentence with itself.": right + [(i, i) for i in range(5)],
-    }
-    yield case([0, 0, 0, 1, 1], 2, right, wrong)
-    yield case([4, 4, 4], 1, [(0, 1), (1, 2)], {"ignoring the window.": right[:3]})
-    yield case([0, 1, 2], 2, [], {})
-    yield case([0, 1, 1], 5, [(1, 2)], {})
-    yield case([0, 0, 0, 0, 0], 3, [(i, j) for j in range(5) for i in range(j) if j - i < 4], {})
-
-
-def walk_ends() -> Iterator[Case]:
-    def one_each(ends: Any) -> bool:
-        return np.shape(ends) == (2000,)
-
-    def shares(ends: Any) -> Any:
-        return (np.asarray(ends)[:, None] == np.arange(4)).mean(axis=0)
-
-    def case(edges: Any, starts: list[int], steps: int, chances: list[float], **wrong: Any) -> Case:
-        def near(wanted: list[float]) -> Any:  # 0.06 is over five standard errors
-            def test(ends: Any) -> bool:
-                allowed = np.isin(ends, np.flatnonzero(wanted)).all()
-                return bool(
-                    one_each(ends) and allowed and np.abs(shares(ends) - wanted).max() < 0.06
-                )
-
-            return test
-
-        messages = {
-            "forward": "following edges one way only, or never turning back.",
-            "first": "always taking the same neighbour, or sharing one draw among all walks.",
-            "short": "taking the wrong number of steps.",
-        }
-        return Case(
-            {"edges": array(edges), "starts": array(starts * 2000), "steps": steps, "rng": rng},
-            f"2000 nodes, with nodes 0, 1, 2, ... in shares of about {chances}",
-            "Each walk takes `steps` steps, each to a neighbour of where it is, chosen uniformly.",
-            {messages[k]: lambda e, v=v: any(near(c)(e) for c in v) for k, v in wrong.items()},
-            near(chances),
-            lambda ends: f"shares of {shares(ends).round(2)}" if matches(ends, one_each) else ends,
-        )
-
-    rng = np.random.default_rng(4)
-    ring = [(0, 1), (1, 2), (2, 3), (3, 0)]
-    yield case(
-        ring,
-        [0],
-        2,
-        [0.5, 0, 0.5, 0],
-        forward=[[0, 0, 1, 0]],
-        first=[[1, 0, 0, 0]],
-        short=[[0, 0.5, 0, 0.5]],
-    )
-    kite = [(0, 1), (1, 2), (2, 0), (2, 3)]
-    yield case(kite, [3], 2, [0.33, 0.33, 0, 0.33])
-    yield case(kite, [3], 3, [0.17, 0.17, 0.67, 0])
-    yield Case(
-        {"edges": array([(0, 1), (2, 3)]), "starts": array([3, 0, 1, 2]), "steps": 3, "rng": rng},
-        [2, 1, 0, 3],
-        "Return one end for each start, in the same order.",
-    )
-
-
-EXERCISES = {"1.1": pick_positive, "1.2": possible_positives, "1.3": window_pairs, "1.4": walk_ends}
+    ),
+    "1.3": Exercise(
+        "window_pairs(document, window)",
+        window_cases,
+        window,
+        "Return each pair (i, j) once, with i < j <= i + window, both in one document.",
+        {
+            "pairing across the end of a document.": lambda d, w: window(0 * d, w),
+            "stopping one short: a gap equal to the window counts.": lambda d, w: window(d, w - 1),
+            "going one too far: the largest gap is the window.": lambda d, w: window(d, w + 1),
+            "ignoring the window.": lambda d, w: window(d, len(d)),
+            "taking only gaps of exactly the window.": lambda d, w: window(d, w, w),
+            "pairing a sentence with itself.": partial(window, least=0),
+            "listing both orders.": lambda d, w: window(d, w) + window(d, -1, -w),
+        },
+        lambda actual, wanted, *_: sorted(map(tuple, actual)) == sorted(wanted),
+    ),
+    "1.4": Exercise(
+        "walk_ends(edges, starts, steps, rng)",
+        walk_cases,
+        walk_chances,
+        "Return one end for each start, in order. Each step goes to a neighbour, chosen uniformly.",
+        {
+            "following edges one way only.": partial(walk_chances, back=0),
+            "taking the wrong number of steps.": (
+                lambda e, s, steps, rng: walk_chances(e, s, 1, rng),
+                lambda e, s, steps, rng: walk_chances(e, s, steps - 1, rng),
+                lambda e, s, steps, rng: walk_chances(e, s, steps + 1, rng),
+            ),
+            "always taking the same neighbour, or sharing one draw among all walks.": (
+                lambda e, s, *_: lambda ends: len(set(zip(s, ends, strict=True))) == len(set(s))
+            ),
+        },
+        same_walks,
+        walked,
+    ),
+}

@@ -1,138 +1,180 @@
-"""Cases for lesson 2. The seeded ones are built so that their answer is known beforehand."""
+"""Cases, right answers and usual mistakes for lesson 2. Boundaries use numbers that floats hold."""
 
-from collections.abc import Iterator
+from functools import partial
+from operator import ge, gt, le, lt
+from typing import Any
 
 import numpy as np
 from numpy import array
+from numpy.random import Generator
 
-from helpers.exercises.case import Case
-
-
-def count_kinds() -> Iterator[Case]:
-    advice = "Return (false, hard, easy). Each negative is in exactly one of the three."
-    labels, distances = array([1, 1, 1, 0, 2, 0]), array([0.2, 0.5, 3.0, 0.4, 2.0, 2.5])
-    yield Case(
-        {"label": 1, "labels": labels, "distances": distances, "threshold": 1.0},
-        (3, 1, 2),
-        advice,
-        {
-            "counting close classmates as hard too. A hard negative is of another class.": (
-                lambda a: tuple(a[:2]) == (3, 3)
-            ),
-            "requiring a false negative to be close. A far classmate is false too.": (
-                lambda a: tuple(a[:2]) == (2, 1)
-            ),
-            "counting far classmates as easy too.": (3, 1, 3),
-            "swapping hard and easy. Hard means close.": (3, 2, 1),
-        },
-    )
-    tie = {"label": 1, "labels": array([0]), "distances": array([1.0]), "threshold": 1.0}
-    yield Case(tie, (0, 0, 1), "A negative exactly at the threshold is not closer than it.")
-    rng = np.random.default_rng(1)
-    for counts in rng.integers(0, 4, (8, 3)) + [0, 0, 1]:
-        kinds = rng.permutation(np.repeat(range(3), counts))
-        distances = rng.uniform(array([0, 0, 2.1])[kinds], array([4, 1.9, 4])[kinds]).round(1)
-        arguments = {"label": 5, "labels": 5 - kinds, "distances": distances, "threshold": 2.0}
-        yield Case(arguments, tuple(counts.tolist()), advice)
+from helpers.exercises.exercise import Answer, Cases, Exercise, close
+from helpers.validate import Array
 
 
-def negatives_needed() -> Iterator[Case]:
-    advice = "Turn the scores into shares, then add them up from the largest until you have enough."
-    yield Case(
-        {"scores": array([0.1, 0.8, 0.0, 0.6, -0.2, 0.3]), "temperature": 0.2, "share": 0.85},
-        2,
-        advice,
-        {
-            "returning a position, which is one less than a count.": 1,
-            "adding the shares in the order given. Start from the largest.": 4,
-            "leaving out the temperature.": 5,
-            "starting from the easiest, or multiplying by the temperature.": 6,
-        },
-    )
-    yield Case({"scores": array([0.5, 0.5, 0.5, 0.5]), "temperature": 0.1, "share": 0.6}, 3, advice)
-    rng = np.random.default_rng(2)
-    for needed in (1, 4, 2, 5, 3):
-        percents, temperature = array([40, 25, 15, 10, 6, 4]), round(rng.uniform(0.1, 0.3), 2)
-        scores = (temperature * np.log(rng.permutation(percents) / 10)).round(3)
-        share = (int(percents[:needed].sum()) - 2) / 100
-        yield Case({"scores": scores, "temperature": temperature, "share": share}, needed, advice)
+def kind_cases(rng: Generator) -> Cases:
+    yield 1, array([1, 1, 1, 0, 2, 0]), array([0.2, 0.5, 3.0, 0.4, 2.0, 2.5]), 1.0
+    for label, n, threshold in rng.integers(1, [4, 9, 4], (50, 3)).tolist():
+        yield label, rng.integers(4, size=n), rng.integers(1, 8, n) / 2, float(threshold)
 
 
-def flag_suspects() -> Iterator[Case]:
-    advice = "Flag a cell only if it is off the diagonal, in its row's top k, and above the cap."
-    scores = array([[0.9, 0.8, 0.7], [0.2, 0.9, 0.1], [0.6, 0.75, 0.9]])
-    yield Case(
-        {"scores": scores, "k": 1, "cap": 0.5},
-        array([[0, 1, 0], [0, 0, 0], [0, 1, 0]], bool),
-        advice,
-        {
-            "letting the positive take one of the k places.": lambda a: (
-                np.shape(a) == (3, 3) and not np.any(np.asarray(a)[~np.eye(3, dtype=bool)])
-            ),
-            "using the cap alone, or joining the two tests with `or`.": lambda a: (
-                a[0][2] and a[2][0]
-            ),
-            "using the top k alone, without the cap.": [[0, 1, 0], [1, 0, 0], [0, 1, 0]],
-            "ranking down the columns. An anchor is a row.": [[0, 1, 1], [0, 0, 0], [1, 0, 0]],
-        },
-    )
-    yield Case(
-        {
-            "scores": array([[0.9, -0.2, -0.6], [-0.9, 0.8, -0.3], [-0.4, -0.1, 0.7]]),
-            "k": 1,
-            "cap": -0.5,
-        },
-        array([[0, 1, 0], [0, 0, 1], [0, 1, 0]], bool),
-        advice + " Zeroing the diagonal does not remove it when the other scores are negative.",
-    )
-    rng = np.random.default_rng(3)
-    for k, above in ((2, 3), (3, 1), (1, 2), (2, 0), (3, 3)):
-        ranks = np.full((4, 4), -1)
-        ranks[~np.eye(4, dtype=bool)] = np.concatenate([rng.permutation(3) for _ in range(4)])
-        scores = np.where(ranks < 0, 0.65, 0.8 - 0.2 * ranks)
-        arguments = {"scores": scores, "k": k, "cap": round(0.9 - 0.2 * above, 1)}
-        yield Case(arguments, (ranks >= 0) & (ranks < min(k, above)), advice)
+def kinds(split: Answer, closer: Answer = lt) -> Answer:
+    """Count the three masks that `split(same class, close)` gives."""
+    return lambda y, ys, d, t: tuple(int(mask.sum()) for mask in split(ys == y, closer(d, t)))
 
 
-def mine_with_margin() -> Iterator[Case]:
-    advice = "Drop what is not below the positive by the margin, then list the k best, best first."
-    scores = array([0.3, 0.78, 0.74, 0.9, 0.755, -0.1])
-    yield Case(
-        {"positive": 0.8, "scores": scores, "margin": 0.05, "k": 2},
-        [4, 2],
-        advice,
-        {
-            "treating the margin as a fixed amount. It scales with the positive.": [2, 0],
-            "mining without the margin.": lambda a: list(a) in ([3, 1], [1, 4]),
-            "taking the top k before filtering, which leaves too few.": [],
-            "listing them in the wrong order. The hardest comes first.": [2, 4],
-            "taking the easiest. The hardest have the highest scores.": [5, 0],
-            "numbering the survivors. Return positions in the original scores.": [2, 1],
-            "returning scores. Return their positions.": [0.755, 0.74],
-        },
-    )
-    yield Case(
-        {"positive": -0.4, "scores": array([-0.39, -0.7, -0.45]), "margin": 0.05, "k": 2},
-        [2, 1],
-        advice,
-        {"multiplying by 1 - margin. For a negative score that raises the limit.": [0, 2]},
-    )
-    yield Case(
-        {"positive": 0.5, "scores": array([0.6, 0.1, 0.49]), "margin": 0.1, "k": 3},
-        [1],
-        "When fewer than k survive, return only those.",
-    )
-    rng = np.random.default_rng(4)
-    for k in (1, 2, 3, 4):
-        order, scores = rng.permutation(7), np.empty(7)
-        scores[order] = [0.7, 0.5, 0.45, 0.3, 0.1, -0.2, -0.5]
-        arguments = {"positive": 0.6, "scores": scores, "margin": 0.2, "k": k}
-        yield Case(arguments, order[2 : 2 + k], advice)
+def share_cases(rng: Generator) -> Cases:
+    yield array([0.1, 0.8, 0.0, 0.6, -0.2, 0.3]), 0.2, 0.85
+    for n, share in [(4, 0.5), (2, 0.5), (4, 0.75), (4, 0.6), (1, 0.3)]:
+        yield np.zeros(n), 0.5, share
+    for n in rng.integers(2, 9, 50):  # the odd share never equals a running total
+        temperature = rng.choice([0.1, 0.2, 0.5, 2]).item()
+        yield rng.uniform(-1, 1, n).round(1), temperature, round(rng.integers(99) / 100 + 0.007, 3)
+
+
+def needed(
+    scores: Array, t: float, share: float, enough: Answer = ge, order: int = -1, total: float = 0
+) -> int:
+    weights = np.exp((np.sort(scores)[::order] if order else scores) / t)
+    return int((~enough(np.cumsum(weights) / (total or weights.sum()), share)).sum()) + 1
+
+
+def unscaled(scores: Array, t: float, share: float) -> Answer:
+    """Raw weights may never reach the share, and answers differ in what they do then."""
+    counts = [needed(s, t, share, total=1) for s in (scores, scores - scores.max())]
+    return lambda actual: actual in counts or max(counts) > len(scores)
+
+
+def suspect_cases(rng: Generator) -> Cases:
+    yield array([[0.9, 0.8, 0.7], [0.2, 0.95, 0.1], [0.6, 0.75, 0.85]]), 1, 0.5
+    yield array([[0.9, 0.6, 0.6], [0.2, 0.95, 0.1], [0.7, 0.7, 0.85]]), 1, 0.5
+    for n in rng.integers(3, 6, 60):
+        scores = (rng.permutation(n * n).reshape(n, n) - n * n // 2) / 16
+        yield scores, int(rng.integers(1, n)), rng.choice(scores.ravel()).item()
+
+
+def suspects(
+    s: Array, k: int, cap: float, above: Answer = gt, sign: int = 1, own: float | None = -np.inf
+) -> Array:
+    """`own` takes the place of each positive's score while ranking; None leaves it in."""
+    others = ~np.eye(len(s), dtype=bool)
+    ranked = sign * s if own is None else np.where(others, sign * s, own)
+    return others & (ranked >= np.sort(ranked)[:, [-k]]) & above(s, cap)
+
+
+def same_suspects(actual: Any, wanted: Array, scores: Array, k: int, _cap: float) -> bool:
+    """Of negatives that tie for the last place, any may be flagged."""
+
+    def flagged(mask: Array) -> list[Any]:
+        return [(set(row[m]), min(m.sum(), k)) for row, m in zip(scores, mask, strict=True)]
+
+    return close(actual, np.equal(actual, 1)) and flagged(np.equal(actual, 1)) == flagged(wanted)
+
+
+def margin_cases(rng: Generator) -> Cases:
+    yield 0.8, array([0.3, 0.78, 0.74, 0.9, 0.755, -0.1]), 0.05, 2
+    yield -0.4, array([-0.39, -0.7, -0.41, -0.45]), 0.05, 2
+    yield 0.5, array([0.25, 0.125, 0.375, 0.125]), 0.5, 3
+    for n, k in rng.integers(1, [9, 5], (60, 2)).tolist():
+        positive, margin = rng.choice([-0.5, -0.25, 0.5, 1]), rng.choice([0, 0.25, 0.5])
+        yield positive.item(), rng.integers(-8, 9, n) / 8, margin.item(), k
+
+
+def mined(
+    limit: Answer = lambda p, m: p - m * abs(p), below: Answer = lt, sign: int = -1
+) -> Answer:
+    return lambda p, s, m, k: [i for i in np.argsort(sign * s) if below(s[i], limit(p, m))][:k]
+
+
+def same_mined(actual: Any, wanted: Any, _positive: float, scores: Array, *_: Any) -> bool:
+    """Equal scores may come in any order."""
+    score = dict(enumerate(scores))
+    return len(set(actual)) == len(actual) and [score[i] for i in actual] == list(scores[wanted])
 
 
 EXERCISES = {
-    "2.1": count_kinds,
-    "2.2": negatives_needed,
-    "2.3": flag_suspects,
-    "2.4": mine_with_margin,
+    "2.1": Exercise(
+        "count_kinds(label, labels, distances, threshold)",
+        kind_cases,
+        kinds(lambda same, near: (same, ~same & near, ~same & ~near)),
+        "Return (false, hard, easy). Each negative is in exactly one of the three.",
+        {
+            "counting close classmates as hard too. A hard negative is of another class.": (
+                kinds(lambda same, near: (same, near, ~near)),
+                kinds(lambda same, near: (same, near, ~same & ~near)),
+            ),
+            "requiring a false negative to be close. A far classmate is false too.": (
+                kinds(lambda same, near: (same & near, ~same & near, ~near)),
+                kinds(lambda same, near: (same & near, ~same & near, ~same & ~near)),
+            ),
+            "counting far classmates as easy too.": kinds(lambda s, n: (s, ~s & n, ~n)),
+            "swapping hard and easy. Hard means close.": kinds(lambda s, n: (s, ~s & ~n, ~s & n)),
+            "using <=. At the threshold is not closer.": kinds(
+                lambda s, n: (s, ~s & n, ~s & ~n), le
+            ),
+        },
+    ),
+    "2.2": Exercise(
+        "negatives_needed(scores, temperature, share)",
+        share_cases,
+        needed,
+        "Turn the scores into shares, then add them up from the largest until you have enough.",
+        {
+            "going past a total that equals the share. That is enough.": partial(needed, enough=gt),
+            "returning a position, which is one less than a count.": lambda *c: needed(*c) - 1,
+            "adding the shares in the order given. Sort them first.": partial(needed, order=0),
+            "starting from the easiest.": partial(needed, order=1),
+            "leaving out the temperature.": lambda s, t, share: needed(s, 1, share),
+            "multiplying by the temperature.": lambda s, t, share: needed(s, 1 / t, share),
+            "not dividing the weights by their sum. Shares add up to 1.": unscaled,
+        },
+    ),
+    "2.3": Exercise(
+        "flag_suspects(scores, k, cap)",
+        suspect_cases,
+        suspects,
+        "Flag a cell only if it is off the diagonal, in its row's top k, and above the cap.",
+        {
+            "flagging a score that equals the cap. It must be above.": partial(suspects, above=ge),
+            "letting the positive take one of the k places.": (
+                partial(suspects, own=None),
+                lambda s, k, cap: (s > cap) & (s >= np.sort(s)[:, [-k]]),
+            ),
+            "taking k + 1 with the diagonal in. The positive need not be among them.": (
+                lambda s, k, cap: suspects(s, k + 1, cap, own=None)
+            ),
+            "zeroing the diagonal. Zero outranks negative scores.": partial(suspects, own=0),
+            "taking the lowest k. Suspects have the highest scores.": [
+                partial(suspects, sign=-1, own=own) for own in (-np.inf, np.inf, None)
+            ],
+            "using the cap alone.": lambda s, k, cap: suspects(s, len(s), cap),
+            "using the top k alone, without the cap.": lambda s, k, cap: suspects(s, k, -9),
+            "ranking down the columns. An anchor is a row.": lambda s, *c: suspects(s.T, *c).T,
+        },
+        same_suspects,
+    ),
+    "2.4": Exercise(
+        "mine_with_margin(positive, scores, margin, k)",
+        margin_cases,
+        mined(),
+        "Drop what is not below the positive by the margin. List the positions of the k best left.",
+        {
+            "keeping a score that equals the limit. It must be below.": mined(below=le),
+            "treating the margin as a fixed amount.": mined(lambda p, m: p - m),
+            "mining without the margin.": (mined(lambda p, m: p), mined(lambda p, m: 9)),
+            "multiplying by 1 - margin. A negative score needs a limit that is lower still.": (
+                mined(lambda p, m: p * (1 - m)),
+                mined(lambda p, m: min(p, p * (1 - m))),
+            ),
+            "taking the top k before filtering, which leaves too few.": (
+                lambda p, s, m, k: mined()(p, s, m, max(0, k - int(sum(s >= p - m * abs(p)))))
+            ),
+            "listing them in the wrong order. The hardest is first.": lambda *c: mined()(*c)[::-1],
+            "taking the easiest. The hardest have the highest scores.": mined(sign=1),
+            "returning scores. Return their positions.": (
+                lambda *c: lambda actual: close(actual, c[1][mined()(*c)])
+            ),
+        },
+        same_mined,
+    ),
 }

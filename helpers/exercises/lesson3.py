@@ -1,119 +1,145 @@
-"""Cases for lesson 3. The seeded ones are built so that their answer is known beforehand."""
+"""Cases, right answers and usual mistakes for lesson 3."""
 
-from collections.abc import Iterator
-from math import exp, log
+from functools import partial
+from math import ceil, isqrt, sqrt
 
 import numpy as np
 from numpy import array
+from numpy.linalg import norm
+from numpy.random import Generator
 
-from helpers.exercises.case import Case, matches
+from helpers.exercises.exercise import Answer, Cases, Exercise
+from helpers.ideas.geometry import unit
+from helpers.validate import Array
 
 
-def score_matrix() -> Iterator[Case]:
-    advice = "Entry [i, j] is the cosine of anchor i with positive j."
-    yield Case(
-        {"anchors": array([[2.0, 0], [0, 1]]), "positives": array([[4.0, 3], [-3, 4]])},
-        array([[0.8, -0.6], [0.6, 0.8]]),
-        advice,
+def matrix_cases(rng: Generator) -> Cases:
+    yield array([[2.0, 0], [0, 1]]), array([[4.0, 3], [-3, 4]])
+    for batch, width in rng.integers([1, 2], 5, (30, 2)):
+        yield tuple(rng.normal(size=(2, batch, width)).round(1) + 0.05)
+
+
+def budget_cases(rng: Generator) -> Cases:
+    yield from [(1900, 4), (1600, 4)]
+    for batch, each, spare in rng.integers([2, 0, -1], [2000, 4, 2], (50, 3)).tolist():
+        yield (2 * batch) ** 2 * 2**each + spare, 2**each
+
+
+def view_cases(rng: Generator) -> Cases:
+    yield array([[1.0, 0], [0, 1]]), array([[0.6, 0.8], [-0.8, 0.6]]), 0.5
+    yield np.tile([0.6, 0.8], (4, 1)), np.tile([0.6, 0.8], (4, 1)), 0.1
+    for batch, width in rng.integers(2, 6, (30, 2)):
+        first, second = map(unit, rng.normal(size=(2, batch, width)))
+        yield first, second, rng.choice([0.1, 0.2, 0.5, 2]).item()
+
+
+def simclr(
+    first: Array, second: Array, t: float, change: Answer = lambda w, own, mate: w * ~own
+) -> Array:
+    """Each view's loss. `change` turns all the weights into the ones that are summed."""
+    views = np.vstack([first, second])
+    weights, own = np.exp(views @ views.T / t), np.eye(len(views), dtype=bool)
+    mate = np.roll(own, len(first), axis=1)
+    return -np.log(weights[mate] / change(weights, own, mate).sum(axis=1))
+
+
+def summing(change: Answer) -> Answer:
+    return lambda first, second, t: simclr(first, second, t, change).mean()
+
+
+def queue_cases(rng: Generator) -> Cases:
+    yield array([[0, 1], [2, 0], [0, 1], [0, 3], [1, 2]]), 4
+    for steps, batch, size in rng.integers(1, [7, 4, 9], (50, 3)).tolist():
+        yield rng.integers(4, size=(steps, batch)), size
+
+
+def copies(
+    batches: Array, size: int, count: Answer = np.sum, ahead: int = 0, oldest: bool = False
+) -> list[int]:
+    seen = [batches[: step + ahead].ravel() for step in range(len(batches))]
+    return [count(b[:, None] == (q[:size] if oldest else q[-size:])) for b, q in zip(batches, seen)]
+
+
+EXERCISES = {
+    "3.1": Exercise(
+        "score_matrix(anchors, positives)",
+        matrix_cases,
+        lambda a, p: unit(a) @ unit(p).T,
+        "Entry [i, j] is the cosine of anchor i with positive j.",
         {
-            "using dot products. Scale every row to length 1 first.": [[8, -6], [3, 4]],
-            "scaling only the anchors.": [[4, -3], [3, 4]],
-            "scaling only the positives.": [[1.6, -1.2], [0.6, 0.8]],
-            "dividing along the wrong axis. Use `keepdims=True`.": [[0.8, -1.2], [0.3, 0.8]],
-            "transposing. Anchors are the rows.": [[0.8, 0.6], [-0.6, 0.8]],
-            "scoring each anchor against its own positive only.": [0.8, 0.8],
-        },
-    )
-    rng = np.random.default_rng(1)
-    for batch in (3, 1, 4):
-        angles = rng.uniform(0, 6, (2, batch))
-        plane = np.exp(1j * angles) * rng.uniform(0.5, 3, (2, batch))
-        anchors, positives = np.stack([plane.real, plane.imag], axis=2)
-        cosines = np.cos(angles[0, :, None] - angles[1])
-        yield Case({"anchors": anchors, "positives": positives}, cosines, advice)
-
-
-def largest_batch() -> Iterator[Case]:
-    advice = "SimCLR's matrix has 2B rows and 2B columns. Return the largest whole B that fits."
-    yield Case(
-        {"budget": 1900, "bytes_per_score": 4},
-        10,
-        advice,
-        {
-            "sizing a B x B matrix. SimCLR's is 2B x 2B.": 21,
-            "doubling only one side of the matrix.": 15,
-            "letting memory grow with B. It grows with B squared.": lambda a: a in (118, 237, 475),
-            "rounding up, which does not fit.": 11,
-            "not rounding down to a whole number.": lambda a: 10 < a < 11,
-        },
-    )
-    yield Case({"budget": 1600, "bytes_per_score": 4}, 10, "A matrix that fits exactly does fit.")
-    for batch in np.random.default_rng(2).integers(1, 5000, 4).tolist():
-        yield Case({"budget": 8 * batch**2 + 1, "bytes_per_score": 2}, batch, advice)
-        yield Case({"budget": 32 * batch**2 - 1, "bytes_per_score": 8}, batch - 1, advice)
-
-
-def simclr_loss() -> Iterator[Case]:
-    advice = "Each of the 2B rows has one positive and 2(B - 1) negatives. Average their losses."
-    first = array([[1.0, 0, 0, 0], [0, 0, 1, 0]])
-    second = array([[0.5, 0.75**0.5, 0, 0], [0, 0, 0.5, 0.75**0.5]])
-    yield Case(
-        {"first": first, "second": second, "temperature": 0.5},
-        log(1 + 2 / exp(1)),
-        advice,
-        {
-            "zeroing the self-score. exp(0) = 1 stays in the sum; use -inf.": log(1 + 3 / exp(1)),
-            "leaving each view's score with itself in the sum.": log(1 + exp(1) + 2 / exp(1)),
-            "using B - 1 negatives. Both views of the others count.": log(1 + 1 / exp(1)),
-            "leaving the positive out of the sum.": log(2 / exp(1)),
-            "taking the diagonal as the positives. Row i's is column (i + B) mod 2B.": lambda a: (
-                a > 1e3 or matches(a, log(1 + 1 / exp(1) + 2 / exp(2)))
+            "using dot products. Scale every row to length 1 first.": lambda a, p: a @ p.T,
+            "scaling only the anchors.": lambda a, p: unit(a) @ p.T,
+            "scaling only the positives.": lambda a, p: a @ unit(p).T,
+            "dividing along the wrong axis. Use `keepdims=True`.": (
+                lambda a, p: (a / norm(a, axis=1)) @ (p / norm(p, axis=1)).T,
+                lambda a, p: a @ p.T / norm(a, axis=1) / norm(p, axis=1),
             ),
-            "leaving out the temperature.": log(1 + 2 / exp(0.5)),
-            "adding the rows' losses. Take their mean.": 4 * log(1 + 2 / exp(1)),
+            "leaving out `.T` on the positives.": lambda a, p: unit(a) @ unit(p),
+            "transposing. Anchors are the rows.": lambda a, p: unit(p) @ unit(a).T,
+            "scoring only each anchor's own positive.": lambda a, p: np.vecdot(unit(a), unit(p)),
         },
-    )
-    yield Case(
+    ),
+    "3.2": Exercise(
+        "largest_batch(budget, bytes_per_score)",
+        budget_cases,
+        lambda budget, each: isqrt(budget // each) // 2,
+        "SimCLR's matrix has 2B rows and 2B columns. Return the largest whole B that fits.",
         {
-            "first": array([[1.0, 0], [0, 1]]),
-            "second": array([[1.0, 0], [1, 0]]),
-            "temperature": 1.0,
+            "sizing a B x B matrix. SimCLR's is 2B x 2B.": lambda b, each: isqrt(b // each),
+            "doubling only one side of the matrix.": lambda b, each: isqrt(b // each // 2),
+            "leaving out `bytes_per_score`.": lambda b, each: isqrt(b) // 2,
+            "letting memory grow with B. It grows with B squared.": (
+                lambda b, each: b // each,
+                lambda b, each: b // each // 2,
+                lambda b, each: b // each // 4,
+            ),
+            "rounding up, which does not fit.": lambda b, each: ceil(sqrt(b / each) / 2),
+            "not rounding down to a whole number.": lambda b, each: sqrt(b / each) / 2,
+            "refusing a matrix that fits exactly.": lambda b, each: isqrt((b - 1) // each) // 2,
         },
-        (2 * log(2 + 1 / exp(1)) + log(3) + log(1 + 2 * exp(1))) / 4,
-        advice + " The second views are anchors too.",
-    )
-    for batch in (4, 3, 6):
-        alike, apart = np.tile([0.6, 0.8], (batch, 1)), np.eye(batch)
-        yield Case(
-            {"first": alike, "second": alike, "temperature": 0.1}, log(2 * batch - 1), advice
-        )
-        loss = log(1 + 2 * (batch - 1) / exp(2))
-        yield Case({"first": apart, "second": apart, "temperature": 0.5}, loss, advice)
-
-
-def own_copies() -> Iterator[Case]:
-    advice = "At each step, count first. Then add the batch, and keep the newest `size` entries."
-    yield Case(
-        {"batches": array([[0, 1], [2, 0], [0, 1], [0, 3], [1, 2]]), "size": 4},
-        [0, 1, 3, 2, 1],
-        advice,
+    ),
+    "3.3": Exercise(
+        "simclr_loss(first, second, temperature)",
+        view_cases,
+        lambda *case: simclr(*case).mean(),
+        "Each of the 2B rows has one positive and 2(B - 1) negatives. Average their losses.",
         {
-            "keeping too many keys. `size` counts keys, not batches.": [0, 1, 3, 3, 3],
-            "adding the batch to the queue before counting.": lambda a: a[0] == 2 and len(a) == 5,
-            "dropping the newest entries. The oldest go first.": [0, 1, 3, 2, 2],
-            "counting an anchor once, however many copies of it are queued.": [0, 1, 2, 1, 1],
+            "zeroing the self-score. exp(0) = 1 stays in the sum; use -inf.": (
+                summing(lambda w, own, mate: np.where(own, 1, w))
+            ),
+            "leaving each view's score with itself in the sum.": summing(lambda w, own, mate: w),
+            "leaving the positive out of the sum.": summing(lambda w, own, mate: w * ~own * ~mate),
+            "using B - 1 negatives. Both views of the others count.": (
+                lambda a, p, t: np.mean(np.log(np.exp(a @ p.T / t).sum(1)) - np.vecdot(a, p) / t)
+            ),
+            "using only the first views as anchors.": lambda a, *c: simclr(a, *c)[: len(a)].mean(),
+            "taking the diagonal as the positives. Row i's is column (i + B) mod 2B.": (
+                lambda a, p, t: partial(np.less, 1e3)
+            ),
+            "a NaN, such as from `eye * inf`: 0 x inf is NaN. Use `np.fill_diagonal`.": (
+                lambda *_: np.nan
+            ),
+            "the sign. The loss is minus the log of a chance.": lambda *c: -simclr(*c).mean(),
+            "leaving out the temperature.": lambda a, p, t: simclr(a, p, 1).mean(),
+            "adding the rows' losses. Take their mean.": lambda *case: simclr(*case).sum(),
         },
-    )
-    yield Case(
-        {"batches": array([[0, 1], [2, 3], [0, 1], [1, 2]]), "size": 3},
-        [0, 0, 1, 1],
-        advice + " The size need not be a whole number of batches; later in a batch is newer.",
-    )
-    for batch, size in ((3, 6), (2, 8), (1, 2)):
-        batches = np.tile(np.arange(batch), (6, 1))
-        yield Case(
-            {"batches": batches, "size": size}, np.minimum(np.arange(6) * batch, size), advice
-        )
-
-
-EXERCISES = {"3.1": score_matrix, "3.2": largest_batch, "3.3": simclr_loss, "3.4": own_copies}
+    ),
+    "3.4": Exercise(
+        "own_copies(batches, size)",
+        queue_cases,
+        copies,
+        "At each step, count first. Then add the batch, and keep the newest `size` keys.",
+        {
+            "keeping too many keys. `size` counts keys, not batches.": (
+                lambda batches, size: copies(batches, size * batches.shape[1]),
+                lambda batches, size: copies(batches, batches.size),
+            ),
+            "adding the batch to the queue before counting.": partial(copies, ahead=1),
+            "dropping the newest keys. The oldest go first.": partial(copies, oldest=True),
+            "counting with `isin` or a set. An item can repeat, in the queue and in the batch.": [
+                partial(copies, count=lambda same: same.any(axis=0).sum()),
+                partial(copies, count=lambda same: same.any(axis=1).sum()),
+            ],
+        },
+    ),
+}

@@ -4,58 +4,13 @@ from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
-from numpy.typing import ArrayLike
 
 from helpers.domains.dataset import Dataset
-from helpers.training.rules import PairRule
-from helpers.training.scores import Scores, score
+from helpers.training.results import Result
+from helpers.training.rules import Batch, PairRule, choose_negatives
+from helpers.training.scores import by_chance, score
 from helpers.training.trainer import Run, as_views, pick_views, train
-from helpers.validate import Array, as_array, as_count
-
-
-class Measure:
-    """One number for each seed. Prints as mean ± standard deviation."""
-
-    def __init__(self, values: ArrayLike) -> None:
-        self.values = as_array(values, "values", 1)
-
-    @property
-    def mean(self) -> float:
-        return float(np.mean(self.values))
-
-    def __format__(self, spec: str) -> str:
-        spec = spec or ".1f"
-        if len(self.values) == 1:
-            return f"{self.mean:z{spec}}"
-        return f"{self.mean:z{spec}} ± {np.std(self.values, ddof=1):{spec}}"
-
-    def __repr__(self) -> str:
-        return format(self)
-
-
-class Result:
-    """One row of a scoreboard. Baselines have no runs."""
-
-    def __init__(
-        self, name: str, scores: list[Scores], runs: Iterable[Run] = (), oracle: bool = False
-    ) -> None:
-        self.name, self.runs, self.oracle = name, list(runs), oracle
-        self.few_label, self.neighbours, self.within, self.between = map(
-            Measure, np.transpose(scores)
-        )
-
-    @property
-    def collapsed(self) -> bool:
-        """Whether even different classes point almost the same way."""
-        return self.between.mean < 0.05
-
-    @property
-    def loss(self) -> Measure:
-        """The mean loss over the last tenth of training."""
-        return Measure(np.array([r.losses[len(r.losses) * 9 // 10 :].mean() for r in self.runs]))
-
-    def __repr__(self) -> str:
-        return f"{self.name}: few-label {self.few_label}, 5-NN {self.neighbours}"
+from helpers.validate import Array, as_count
 
 
 class Experiment:
@@ -64,14 +19,14 @@ class Experiment:
     def __init__(
         self, data: Dataset, pair_rule: PairRule, *, seeds: Iterable[int] = range(5), **recipe: Any
     ) -> None:
+        if not np.iterable(seeds):
+            raise TypeError(f"seeds must list the seeds: write seeds=range({seeds}) or [{seeds}]")
         self.data, self.seeds = data, [as_count(seed, "each seed", least=0) for seed in seeds]
         as_count(len(self.seeds), "the number of seeds")
         self.recipe = {"views": data.inputs, "pair_rule": pair_rule, **recipe}
-        guess = 100 / len(np.unique(data.labels))  # and random directions have cosine 0, on average
-        idle: dict[str, Any] = self.recipe | {"steps": 0}
-        untrained = [train(**idle, rng=s).encoder for s in self.seeds]
+        untrained = [self._train(self.recipe | {"steps": 0}, s)[0].encoder for s in self.seeds]
         self.baselines = [
-            Result("chance", [Scores(guess, guess, 1, 1)]),
+            Result("chance", [by_chance(data.exam)]),
             Result("raw input", [score(np.asarray, data.exam, s) for s in self.seeds]),
             Result("untrained", [score(e, data.exam, s) for e, s in zip(untrained, self.seeds)]),
         ]
@@ -82,27 +37,48 @@ class Experiment:
         `oracle` says that a rule reads the hidden labels, which scoreboards then mark.
         """
         print(f"training {name} ", end="", flush=True)
-        runs, scores = [], []
+        recipe, runs, scores = self.recipe | changes, [], []
         for seed in self.seeds:
-            runs.append(train(**self.recipe | changes, rng=seed))
-            scores.append(score(runs[-1].encoder, self.data.exam, seed))
+            run, false_share = self._train(recipe, seed)
+            runs.append(run)
+            scores.append(score(run.encoder, self.data.exam, seed) | {"false_share": false_share})
             print(".", end="", flush=True)
         print()
-        return Result(name, scores, runs, oracle)
+        return Result(name, scores, runs, oracle, recipe)
+
+    def _train(self, recipe: dict[str, Any], seed: int) -> tuple[Run, float]:
+        """One run, and the percentage of the negatives it used that were false."""
+        rows = np.shape(recipe["views"])[-2:-1]
+        if rows and rows[0] != len(self.data.labels):
+            raise ValueError(f"views has {rows[0]} rows, but the data has {len(self.data.labels)}")
+        (anchors, candidates), counts = self.data.classes, np.zeros(2)
+
+        def counted(batch: Batch) -> Array:
+            keep = choose_negatives(recipe.get("negative_rule"), batch)
+            same = anchors[batch.anchors, None] == candidates[batch.candidates]
+            counts[:] += np.count_nonzero(keep & same), np.count_nonzero(keep)
+            return keep
+
+        options: dict[str, Any] = recipe | {"negative_rule": counted}
+        run = train(**options, rng=seed)
+        return run, 100 * counts[0] / max(counts[1], 1)
 
     def rank_negatives(self, result: Result) -> tuple[Array, Array, Array]:
-        """Score ten fresh batches of 128 rows with each seed's encoder.
+        """Score ten fresh batches of 128 rows with each of the result's encoders, on its views.
 
         Returns the anchors' rows, indexed [seed, anchor], then their negatives' rows and cosines,
         indexed [seed, anchor, rank] with the hardest first.
         """
-        views = as_views(self.recipe["views"], "views")
         as_count(len(result.runs), f"the number of encoders trained for {result.name!r}")
-        size, ranked = min(128, views.shape[1]), []
-        for run, rng in zip(result.runs, map(np.random.default_rng, self.seeds)):
+        first, second = as_views(result.recipe["views"], "views"), result.recipe.get("second_views")
+        second = first if second is None else as_views(second, "second_views")
+        size, ranked = min(128, first.shape[1]), []
+        for run, seed in zip(result.runs, self.seeds, strict=True):
+            rng = np.random.default_rng(seed)
             for _batch in range(10):
-                rows = rng.choice(views.shape[1], size, replace=False)
-                a, p = (run.encoder(pick_views(views, rows, rng)) for _end in range(2))
+                rows = rng.choice(first.shape[1], size, replace=False)
+                a = run.encoder(pick_views(first, rows, rng))
+                p = run.second_encoder(pick_views(second, rows, rng))
                 scores = np.where(np.eye(size), -np.inf, a @ p.T)
                 order = np.argsort(-scores, axis=1)[:, :-1]
                 ranked.append((rows, rows[order], np.take_along_axis(scores, order, axis=1)))

@@ -24,6 +24,7 @@ class Batch:
     rng: np.random.Generator
 
 
+TURNED = "It gave a row for each pair: add .T"
 PairRule = Callable[[int, np.random.Generator], tuple[Array, Array]]
 NegativeRule = Callable[[Batch], Array]
 
@@ -31,9 +32,17 @@ NegativeRule = Callable[[Batch], Array]
 def draw_pairs(rule: PairRule, size: int, rng: np.random.Generator, rows: int) -> Array:
     """Call a pair rule, and check its answer. Returns a (2, size) array."""
     pairs = rule(size, rng)
-    if not np.iterable(pairs) or [np.shape(end) for end in pairs] != [(size,), (size,)]:
-        raise ValueError(f"the pair rule must return two arrays of {size} row numbers each")
+    shapes = [np.shape(end) for end in pairs] if np.iterable(pairs) else []
+    if shapes != [(size,), (size,)]:
+        hint = f". {TURNED}" if shapes == [(2,)] * size else ""
+        raise ValueError(f"the pair rule must return two arrays of {size} row numbers each{hint}")
     return as_rows(pairs, "the pair rule's answer", rows)
+
+
+def refuse_a_list_of_pairs(rule: PairRule) -> None:
+    """Two pairs look the same either way round, so ask for one."""
+    if np.shape(rule(1, np.random.default_rng(0))) == (1, 2):
+        raise ValueError(f"the pair rule must return the anchors, then the positives. {TURNED}")
 
 
 def choose_negatives(rule: NegativeRule | None, batch: Batch) -> Array:

@@ -1,7 +1,6 @@
 """How good embeddings are, judged by the hidden labels of held-out rows."""
 
 from collections.abc import Callable
-from typing import NamedTuple
 
 import numpy as np
 
@@ -11,13 +10,18 @@ from helpers.training.trainer import one_thread
 from helpers.validate import Array, Seed, as_classes, as_rng
 
 DRAWS, NEIGHBOURS = 30, 5
+COLLAPSED = 0.05  # the spread between classes below which everything points almost one way
+NAMES = {"few_label": "few-label", "neighbours": "5-NN"}
+# few_label   % right by the nearest class centre, built from a few labels a class
+# neighbours  % right by a vote of the 5 nearest, among all labelled rows
+# within      mean 1 - cosine between two rows of one class; between: the same for two classes
+Scores = dict[str, float]
 
 
-class Scores(NamedTuple):
-    few_label: float  # % right by the nearest class centre, built from a few labels a class
-    neighbours: float  # % right by a vote of the 5 nearest, among all labelled rows
-    within: float  # mean 1 - cosine between two rows of one class
-    between: float  # the same for rows of different classes
+def by_chance(exam: Exam) -> Scores:
+    """Guessing. Random directions have cosine 0, on average."""
+    guess = 100 / len(set(exam.known_labels.tolist()))
+    return {"few_label": guess, "neighbours": guess, "within": 1, "between": 1}
 
 
 def score(embed: Callable[[Array], Array], exam: Exam, rng: Seed) -> Scores:
@@ -44,9 +48,8 @@ def _classify(embed: Callable[[Array], Array], exam: Exam, rng: Seed) -> Scores:
         votes[rows, known_classes[nearest]] += 1 + 0.1 / 2**rank  # a draw goes to the nearer
         cosines[rows, nearest] = -np.inf
     neighbours = np.mean(votes.argmax(axis=1) == truth)
-    return Scores(
-        100 * float(np.mean(few_label)), 100 * float(neighbours), *spreads(held_out, truth)
-    )
+    accuracies = {"few_label": 100 * np.mean(few_label), "neighbours": 100 * neighbours}
+    return {key: float(value) for key, value in accuracies.items()} | spreads(held_out, truth)
 
 
 def _cosines(a: Array, b: Array) -> Array:
@@ -54,11 +57,12 @@ def _cosines(a: Array, b: Array) -> Array:
     return np.round(a @ b.T, 12)
 
 
-def spreads(directions: Array, classes: Array) -> tuple[float, float]:
+def spreads(directions: Array, classes: Array) -> Scores:
     """Mean 1 - cosine within classes and between them, from sums of the unit vectors."""
     n, sizes = len(classes), np.bincount(classes)
-    sums = np.eye(len(sizes))[classes].T @ directions
+    sums = np.zeros((len(sizes), directions.shape[1]))
+    np.add.at(sums, classes, directions)
     same, every = (sums**2).sum(), (sums.sum(axis=0) ** 2).sum()
     within = 1 - (same - n) / (sizes * (sizes - 1)).sum()
     between = 1 - (every - same) / (n**2 - (sizes**2).sum())
-    return max(float(within), 0.0), max(float(between), 0.0)
+    return {"within": max(float(within), 0.0), "between": max(float(between), 0.0)}

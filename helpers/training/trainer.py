@@ -10,7 +10,14 @@ from threadpoolctl import threadpool_limits
 
 from helpers.ideas.loss import MIN_TEMPERATURE, softmax_loss
 from helpers.training.encoder import Adam, Encoder
-from helpers.training.rules import Batch, NegativeRule, PairRule, choose_negatives, draw_pairs
+from helpers.training.rules import (
+    Batch,
+    NegativeRule,
+    PairRule,
+    choose_negatives,
+    draw_pairs,
+    refuse_a_list_of_pairs,
+)
 from helpers.validate import Array, Seed, as_array, as_count, as_number, as_rng
 
 Loss = Callable[[Array, Array], tuple[Array, Array]]
@@ -46,6 +53,11 @@ def batch_loss(
 ) -> tuple[float, Array]:
     """The mean loss of a score matrix, and its gradient for the scores."""
     losses, gradient = loss(scores / temperature, keep)
+    if np.shape(losses) != (len(scores),) or np.shape(gradient) != scores.shape:
+        raise ValueError(
+            f"the loss must return a value for each row (not their mean) and a gradient of shape "
+            f"{scores.shape}, but gave shapes {np.shape(losses)} and {np.shape(gradient)}"
+        )
     if both_ways:
         more_losses, more = loss(scores.T / temperature, keep.T)
         losses, gradient = (losses + more_losses) / 2, (gradient + more.T) / 2
@@ -67,7 +79,7 @@ def train(
     negative_rule: NegativeRule | None = None,
     *,
     second_views: ArrayLike | None = None,
-    layers: Sequence[int] = (128, 32),
+    layers: int | Sequence[int] = (128, 32),
     batch: int = 128,
     steps: int = 400,
     temperature: float = 0.3,
@@ -91,11 +103,13 @@ def train(
     queue, momentum = as_count(queue, "queue", 0, 8192), as_number(momentum, "momentum", 0, 1)
     temperature = as_number(temperature, "temperature", least=MIN_TEMPERATURE)
     rate, rng = as_number(rate, "rate", 1e-9, 10), as_rng(rng)
-    layers = [as_count(size, "each layer's size", most=4096) for size in layers]
+    layers = [as_count(size, "each layer's size", most=4096) for size in np.ravel(layers)]
     if not layers:
         raise ValueError("layers is empty: it needs at least the embedding's size")
     if first.shape[1] != second.shape[1]:
         raise ValueError(f"views has {first.shape[1]} rows, but second_views {second.shape[1]}")
+    if batch == 2:
+        refuse_a_list_of_pairs(pair_rule)
     if two_towers and queue:
         raise ValueError("a queue copies the one encoder, so it cannot go with second_views")
 

@@ -8,7 +8,7 @@ from helpers.draw.sliders import Slider
 
 def text(output):
     printed, value = output
-    value = value.still["text/plain"] if isinstance(value, Slider) else value
+    value = value.shown["text/plain"] if isinstance(value, Slider) else value
     return printed, getattr(value, "alt", None) or repr(value)
 
 

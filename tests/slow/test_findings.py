@@ -24,14 +24,10 @@ class Shared:
     def lesson(cls):
         return Lesson(cls.number, FRESH)
 
-    def test_the_slider_works_at_both_ends(self, lesson):
+    def test_the_slider_draws_each_of_its_values(self, lesson):
         (slider,) = [value for _, value in lesson.outputs if isinstance(value, Slider)]
-        pictures = {slider.view.value}
-        for index in (0, len(slider.control.options) - 1):
-            slider.control.index = index
-            assert slider.view.value.startswith("<img")
-            pictures.add(slider.view.value)
-        assert len(pictures) == 3
+        pictures = {slider.draw(value)["image/png"] for value in slider.values}
+        assert len(pictures) == len(slider.values)
 
 
 class TestLesson1(Shared):
@@ -44,9 +40,9 @@ class TestLesson1(Shared):
 
     def test_patterned_errors_merge_classes_and_random_ones_do_not(self, lesson):
         untrained = lesson.images.baselines[2]
-        assert rising(*few(lesson.twins[2], untrained, lesson.twins[1], lesson.random[2]))
-        assert 0 < lesson.plain.few_label.mean - lesson.random[2].few_label.mean < 6
-        for result, merged in [(lesson.twins[2], True), (lesson.random[2], False)]:
+        assert rising(*few(lesson.twins[2], untrained, lesson.twins[1], lesson.scattered[2]))
+        assert 0 < lesson.plain.few_label.mean - lesson.scattered[2].few_label.mean < 6
+        for result, merged in [(lesson.twins[2], True), (lesson.scattered[2], False)]:
             assert all((lesson.twin_cosine(run.encoder) > 0.7) == merged for run in result.runs)
 
     def test_too_little_and_too_much_augmentation_fail(self, lesson):
@@ -121,9 +117,9 @@ class TestLesson2(Shared):
         np.testing.assert_allclose(areas / areas.sum(), slopes / slopes.sum(), atol=1e-7)
 
     def test_easy_negatives_give_a_low_loss_and_a_poor_encoder(self, lesson):
-        assert lesson.easy.loss.mean < lesson.random.loss.mean / 10
-        assert rising(*few(lesson.easy, lesson.images.baselines[2], lesson.random), by=5)
-        assert abs(lesson.random.few_label.mean - lesson.plain.few_label.mean) < 2
+        assert lesson.easy.loss.mean < lesson.drawn.loss.mean / 10
+        assert rising(*few(lesson.easy, lesson.images.baselines[2], lesson.drawn), by=5)
+        assert abs(lesson.drawn.few_label.mean - lesson.plain.few_label.mean) < 2
 
     def test_false_negatives_stretch_a_class(self, lesson):
         assert lesson.tight.within.mean < lesson.stretched.within.mean / 10
@@ -131,9 +127,9 @@ class TestLesson2(Shared):
         assert not lesson.tight.collapsed
 
     def test_mining_helps_only_with_labels(self, lesson):
-        assert rising(*few(lesson.hard, lesson.random, lesson.true_random, lesson.true_hard), by=2)
+        assert rising(*few(lesson.hard, lesson.drawn, lesson.true_random, lesson.true_hard), by=2)
         assert rising(*few(lesson.true_all, lesson.true_hard))
-        assert lesson.hard.within.mean > lesson.random.within.mean
+        assert lesson.hard.within.mean > lesson.drawn.within.mean
         assert lesson.hard.neighbours.mean > lesson.plain.neighbours.mean - 0.3
         assert lesson.true_hard.neighbours.mean > lesson.hard.neighbours.mean
         assert lesson.hardest_one.collapsed

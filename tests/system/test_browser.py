@@ -6,7 +6,7 @@ import nbformat
 import pytest
 from lessons import LESSONS, code_cells, read
 from playwright.sync_api import expect
-from servers import BIN, browser, lab, run_all, wait_until_ready
+from servers import BIN, browser, lab, run_all, wait_for, wait_until_ready
 
 LOADED = (
     "images => images.filter(image => image.naturalWidth > 100 && image.alt.length > 20).length"
@@ -28,7 +28,9 @@ def open_in_lab(chromium, tmp_path):
         def open_notebook(name, notebook=None):
             if notebook:
                 nbformat.write(notebook, folder / name)
-            page.goto(f"http://127.0.0.1:{server['port']}/lab/tree/{name}?token={server['token']}")
+            page.goto(
+                f"http://127.0.0.1:{server['port']}/lab/tree/{name}?reset&token={server['token']}"
+            )
             wait_until_ready(page)
             return page
 
@@ -59,7 +61,10 @@ def test_read_then_run_then_move_the_slider(open_in_lab, number):
     expect(page.locator("mjx-merror")).to_have_count(0)
 
     run_all(page, len(code_cells(read(number))))
-    handle, picture = page.locator(".noUi-handle"), page.locator(".widget-html img")
+    handle, picture = (
+        page.locator(".noUi-handle"),
+        page.locator(".jp-OutputArea:has(.noUi-handle) img"),
+    )
     for key in ("Home", "End"):
         handle.scroll_into_view_if_needed()
         before, track = picture.get_attribute("src"), page.locator(".noUi-base").bounding_box()
@@ -70,6 +75,23 @@ def test_read_then_run_then_move_the_slider(open_in_lab, number):
         expect(picture).not_to_have_attribute("src", before, timeout=20_000)
         expect(picture).to_be_visible()
     expect(images).to_have_count(figures)
+
+
+def test_a_sliders_picture_survives_saving_and_a_new_kernel(open_in_lab, tmp_path):
+    picture = "lambda n: draw.bars(f'n is {n}', {'a': {'b': n}})"
+    source = f"from helpers import draw\ndraw.slider({picture}, 'n', [1, 2], 1)"
+    notebook = read(1)
+    notebook.cells[1:] = [nbformat.v4.new_code_cell(source)]
+    page = open_in_lab("slider.ipynb", notebook)
+    run_all(page, 1)
+    page.locator(".noUi-handle").press("ArrowRight")
+    expect(page.get_by_alt_text("n is 2")).to_be_visible(timeout=20_000)
+    page.keyboard.press("Control+s")
+    (saved,) = tmp_path.glob("*/slider.ipynb")
+    wait_for(lambda: "n is 2" in saved.read_text())
+    page = open_in_lab("reopened.ipynb", nbformat.read(saved, 4))  # still trusted, in a new kernel
+    expect(page.get_by_alt_text("n is 2").last).to_be_visible()
+    expect(page.locator(".jp-NotebookPanel:visible .noUi-handle")).to_have_count(0)
 
 
 def test_solving_an_exercise(open_in_lab):
@@ -116,3 +138,21 @@ def test_exported_pages_read_offline(chromium, tmp_path):
         page.wait_for_load_state()
         assert page.locator("img").evaluate_all(LOADED) == sum(count_figures_and_formulas(number))
     assert all(url.startswith(("file:", "data:")) for url in requests)
+
+
+def test_pages_fit_a_phone(chromium, tmp_path):
+    subprocess.run([BIN / "pair-lessons", tmp_path, "--html"], check=True)
+    page = chromium.new_page(viewport={"width": 380, "height": 800}, has_touch=True)
+    page.goto((tmp_path / f"{LESSONS[1].stem}.html").as_uri() + "#Recap")
+    expect(page.locator("h2", has_text="Recap")).to_be_in_viewport()
+    assert page.evaluate("document.documentElement.scrollWidth") <= 380
+    reachable = """boxes => boxes.map(box => {
+        box.scrollLeft = 9999; return box.firstElementChild.getBoundingClientRect().right })"""
+    assert max(page.locator(".highlight").evaluate_all(reachable)) <= 381
+    figure = page.locator(".jp-OutputArea img").first
+    assert figure.bounding_box()["width"] < 380
+    figure.tap()
+    assert figure.bounding_box()["width"] > 700
+    assert figure.evaluate(
+        "image => (image.parentNode.scrollLeft = 200, image.parentNode.scrollLeft)"
+    )

@@ -5,6 +5,7 @@ import re
 import sys
 from pathlib import Path
 
+import nbformat
 import psutil
 from lessons import LESSONS, ROOT, code_cells, read
 from playwright.sync_api import expect
@@ -69,5 +70,5 @@ def test_two_students_run_a_lesson_each_in_their_own_copy(tmp_path):
             print(f"{name}: server and kernel peaked at {peak * 1024 / 1e6:.0f} MB")
 
     assert (tmp_path / "ana/lessons" / LESSONS[2].name).read_text() == "Ana's work"
-    assert (tmp_path / "budi/lessons" / LESSONS[2].name).read_bytes() == LESSONS[2].read_bytes()
+    assert nbformat.read(tmp_path / "budi/lessons" / LESSONS[2].name, 4).cells == read(3).cells
     assert not list(tmp_path.glob("*/lessons/solutions"))

@@ -32,6 +32,14 @@ def assert_serves_the_lessons_safely(server):
 def test_the_readmes_first_command(clone, tmp_path):
     with lab([sys.executable, "run.py"], tmp_path / "home", cwd=clone) as server:
         assert_serves_the_lessons_safely(server)
+        assert server["root_dir"] == str(clone / "my-lessons")
+    assert subprocess.check_output(["git", "status", "--porcelain"], cwd=clone) == b""
+
+    (clone / ".venv/bin/python3").unlink()  # as when the Python that it was made with has gone
+    (clone / ".venv/bin/python3").symlink_to(tmp_path / "gone")
+    (clone / ".venv/bin/python").unlink()
+    (clone / ".venv/bin/python").symlink_to("python3")
+    run(sys.executable, "run.py", "--no-open", cwd=clone)
 
 
 @pytest.mark.parametrize("source", ["wheel", "git"])

@@ -21,9 +21,9 @@ import gc, statistics, time
 from helpers.draw.sliders import Slider
 (slider,) = [thing for thing in gc.get_objects() if isinstance(thing, Slider)]
 times = []
-for index in range(len(slider.control.options)):
+for value in slider.values:
     start = time.perf_counter()
-    slider.control.index = index
+    slider.move(value)
     times.append(1000 * (time.perf_counter() - start))
 print(f"{statistics.median(times):.0f} ms (slowest {max(times):.0f})")
 """

@@ -49,7 +49,9 @@ def experiment(rng):
             yield score(embed, digits.exam, seed)
 
     def agree(result, scores):
-        np.testing.assert_allclose(result.few_label.values, [s[0] for s in scores], atol=0.1)
+        np.testing.assert_allclose(
+            result.few_label.values, [s["few_label"] for s in scores], atol=0.1
+        )
 
     digits = helpers.Digits()
     views = digits.views()

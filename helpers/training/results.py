@@ -1,0 +1,69 @@
+"""What an experiment gives back: each score on each seed."""
+
+import re
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from helpers.training.scores import COLLAPSED, NAMES, Scores
+from helpers.training.trainer import Run
+from helpers.validate import as_array
+
+
+class Measure:
+    """One number for each seed. Prints as mean ± standard deviation."""
+
+    def __init__(self, values: ArrayLike) -> None:
+        self.values = as_array(values, "values", 1)
+
+    @property
+    def mean(self) -> float:
+        return float(np.mean(self.values))
+
+    def __format__(self, spec: str) -> str:
+        """A width applies to the whole text, a sign to the mean, and the rest to both numbers."""
+        align, sign, width, digits = re.findall(r"(.?[<>^]|)([-+ ]?)z?(\d*)(.*)", spec)[0]
+        text = f"{self.mean:{sign}z{digits or '.1f'}}"
+        if len(self.values) > 1:
+            text += f" ± {np.std(self.values, ddof=1):{digits or '.1f'}}"
+        return f"{text:{align or '>'}{width.lstrip('0')}}"
+
+    def __repr__(self) -> str:
+        return format(self)
+
+
+class Result:
+    """One row of a scoreboard. Each of its `measures` is an attribute. Baselines have no runs."""
+
+    def __init__(
+        self,
+        name: str,
+        scores: list[Scores],
+        runs: Iterable[Run] = (),
+        oracle: bool = False,
+        recipe: Mapping[str, Any] | None = None,
+    ) -> None:
+        self.name, self.runs, self.oracle, self.recipe = name, list(runs), oracle, recipe or {}
+        self.measures = {key: Measure([each[key] for each in scores]) for key in scores[0]}
+
+    def __getattr__(self, key: str) -> Measure:
+        measures = vars(self).get("measures", {})
+        if key not in measures:
+            raise AttributeError(f"this result has no {key}; it has {', '.join(measures)}")
+        return measures[key]
+
+    @property
+    def collapsed(self) -> bool:
+        """Whether even different classes point almost the same way."""
+        return self.between.mean < COLLAPSED
+
+    @property
+    def loss(self) -> Measure:
+        """The mean loss over the last tenth of training."""
+        return Measure(np.array([r.losses[len(r.losses) * 9 // 10 :].mean() for r in self.runs]))
+
+    def __repr__(self) -> str:
+        told = [f"{NAMES[key]} {value}" for key, value in self.measures.items() if key in NAMES]
+        return f"{self.name}: {', '.join(told)}"

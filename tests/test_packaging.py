@@ -1,0 +1,43 @@
+import ast
+import re
+import runpy
+import sys
+import tomllib
+import venv
+
+from lessons import ROOT
+
+PROJECT = tomllib.loads((ROOT / "pyproject.toml").read_text(encoding="utf-8"))
+
+
+def test_every_imported_package_is_declared():
+    project, imported = PROJECT["project"], set()
+    needs = project["dependencies"] + project["optional-dependencies"]["marking"]
+    for path in (ROOT / "helpers").rglob("*.py"):
+        for node in ast.walk(ast.parse(path.read_text(encoding="utf-8"))):
+            if isinstance(node, ast.Import | ast.ImportFrom):
+                imported.add((getattr(node, "module", None) or node.names[0].name).split(".")[0])
+    packages = {
+        name.lower().replace("pil", "pillow") for name in imported - sys.stdlib_module_names
+    }
+    assert packages - {re.match(r"[\w-]+", need)[0] for need in needs} == {"helpers"}
+
+
+def test_every_folder_is_packaged():
+    folders = {
+        ".".join(path.parent.relative_to(ROOT).parts) for path in ROOT.glob("helpers/**/*.py")
+    }
+    assert folders <= set(PROJECT["tool"]["setuptools"]["packages"])
+
+
+def test_a_venv_is_rebuilt_if_its_python_has_gone_or_changed(tmp_path):
+    (tmp_path / "run.py").write_bytes((ROOT / "run.py").read_bytes())
+    works, settings = (
+        runpy.run_path(tmp_path / "run.py")["venv_works"],
+        tmp_path / ".venv/pyvenv.cfg",
+    )
+    assert not works()
+    venv.create(tmp_path / ".venv", symlinks=sys.platform != "win32")
+    assert works()
+    settings.write_text(re.sub(r"version = \S+", "version = 3.1.0", settings.read_text()))
+    assert not works()
