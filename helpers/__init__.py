@@ -6,17 +6,19 @@ lessons' mathematics is all in `ideas` and `training`.
     validate    a caller's arguments, cleaned or refused
     ideas       clusters, pairs, loss, batches, negatives; then geometry, overlap and search
     domains     the data sets
-    training    encoder, rules, trainer, scores, results, experiment
+    training    rules, points, encoder, trainer, scores, results, experiment
     auditing    a rule's mistakes, and measurements of a user's own embeddings
     draw        figures, tables and sliders; `from helpers import draw` loads Matplotlib
     reports     the audits, in words and pictures
-    exercises   the checker
-    command     pair-lessons: copies, pages and marking
+    exercises   the checker and the labs
+    command     pair-lessons: copies, exports and marking
 """
 
 from helpers.auditing.mistakes import error_rates
 from helpers.domains.captions import Captions
+from helpers.domains.dataset import Dataset, PairedDataset
 from helpers.domains.graph import Club
+from helpers.domains.houses import HouseNumbers
 from helpers.domains.images import Digits, load_photos
 from helpers.domains.sentences import Sentences
 from helpers.domains.video import Video
@@ -36,19 +38,25 @@ from helpers.ideas.negatives import hardest_negatives
 from helpers.ideas.overlap import overlap_zone
 from helpers.ideas.pairs import pair_distances, sample_pairs
 from helpers.reports.labelled import audit
+from helpers.reports.paired import audit_pairs
 from helpers.training.experiment import Experiment
+from helpers.training.points import move_points
 from helpers.training.results import Measure
 from helpers.training.trainer import train
 
 __all__ = [
     "Captions",
     "Club",
+    "Dataset",
     "Digits",
     "Experiment",
+    "HouseNumbers",
     "Measure",
+    "PairedDataset",
     "Sentences",
     "Video",
     "audit",
+    "audit_pairs",
     "chance_loss",
     "chance_of_false_negative",
     "check",
@@ -58,6 +66,7 @@ __all__ = [
     "info_nce",
     "load_photos",
     "make_clusters",
+    "move_points",
     "negatives_per_anchor",
     "overlap_zone",
     "pair_distances",

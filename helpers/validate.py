@@ -79,6 +79,14 @@ def as_array(values: ArrayLike, name: str, *dimensions: int) -> Array:
     return array
 
 
+def as_pairs(anchors: ArrayLike, positives: ArrayLike) -> tuple[Array, Array]:
+    """Two tables of one shape, whose rows match."""
+    a, p = as_array(anchors, "anchors", 2), as_array(positives, "positives", 2)
+    if a.shape != p.shape:
+        raise ValueError(f"anchors and positives differ in shape: {a.shape} and {p.shape}")
+    return a, p
+
+
 def as_classes(labels: Any, rows: int | None = None) -> tuple[Array, Array]:
     """Number the distinct labels 0, 1, 2, ... in sorted order. Returns (numbers, names)."""
     labels = _plain(labels, "labels")

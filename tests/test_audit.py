@@ -33,8 +33,37 @@ def test_against_every_pair(metric):
     assert report.overlapping_classes[0][2] == max(confused.values())
 
 
+def test_the_figures_for_choosing_a_skip_or_a_cap():
+    report, distances = audit(POINTS, LABELS, metric="cosine"), all_distances(POINTS, "cosine")
+    same, others = LABELS[:, None] == LABELS, distances + np.diag([np.inf] * 250)
+    false = np.take_along_axis(same, others.argsort(), axis=1).mean(axis=0)
+    assert report.false_by_rank == pytest.approx({r: false[r - 1] for r in auditing.RANKS})
+    hard = np.sort(np.where(same, np.inf, distances))[:, :8]
+    assert report.hard_negatives_lost == pytest.approx(np.mean(hard < report.threshold), abs=0.001)
+    assert report.cap == 1 - report.threshold and audit(POINTS, LABELS).cap is None
+    rng = np.random.default_rng(1)
+    for size, shares in report.false_by_rank_in_batch.items():
+        batches = [np.ix_(*[rng.permutation(250)[:size]] * 2) for _ in range(1500)]
+        false = np.vstack([np.take_along_axis(same[b], others[b].argsort(), 1) for b in batches])
+        assert shares == pytest.approx({r: false[:, r - 1].mean() for r in shares}, abs=0.04)
+    assert len(repr(report).splitlines()) <= 34
+
+
+def test_the_advice_follows_the_figures():
+    assert "make classmates positives" in repr(audit(POINTS, LABELS)).replace("\n", " ")
+    assert "try mining" in repr(audit(POINTS, np.arange(250) % 50)).replace("\n", " ")
+
+
+def test_classes_that_are_just_pairs_are_sent_to_audit_pairs():
+    text = repr(audit(POINTS, np.arange(250) // 2))
+    assert "audit_pairs" in text and "exact" not in text
+    with pytest.raises(ValueError, match="audit_pairs"):
+        audit(POINTS, np.arange(250))
+
+
 def test_stated_errors_match_the_spread_over_seeds(monkeypatch):
     monkeypatch.setattr(auditing, "PAIRS", 8000)
+    monkeypatch.setattr(auditing, "_in_batches", lambda *_: {1: 0})
     monkeypatch.setattr(auditing, "choose_anchors", lambda n, _, rng: rng.choice(n, 100, False))
     reports = [audit(POINTS, LABELS, rng=seed) for seed in range(60)]
     for name in ("threshold", "grey_zone_rate", "mined_false_negative_rate"):
@@ -48,7 +77,7 @@ def test_labels_stay_text():
     names = np.array(["<img src=x onerror=alert(1)>", r"$\frac{$", "猫 & co", "a\nb", "</table>"])
     report = audit(POINTS, names[LABELS])
     page = report._repr_mimebundle_()["text/html"]
-    assert (page.count("<img"), page.count("</table>")) == (1, 3)
+    assert (page.count("<img"), page.count("</table>")) == (1, 4)
     assert "$" not in re.sub("<code>.*?</code>", "", page)
     assert names[0] in html.unescape(page) and names[0] in repr(report)
     assert {report.closest_negatives[0][2], report.closest_negatives[0][3]} <= set(names)
@@ -78,7 +107,7 @@ def test_ties_in_rank_count_as_if_broken_at_random(seed):
     squares = ((grid[:, None] - grid) ** 2).sum(axis=2) + np.diag([np.inf] * 80)
     dtype, k = (np.float32, float)[seed % 2], (1, 7, 79)[seed % 3]
     rows = Side((0.1 * grid + 3).astype(dtype), np.arange(80), labels)  # rounding hides the ties
-    _, _, false = rank(rows, rows, k, np.finfo(dtype).eps, rng)
+    false = rank(rows, rows, k, np.finfo(dtype).eps, rng).false
     np.testing.assert_allclose(false, false_by_rank(squares, labels[:, None] == labels, k))
 
 
@@ -96,7 +125,9 @@ def test_the_order_of_rows_does_not_matter():
 
 
 @pytest.mark.parametrize("metric", ["euclidean", "cosine"])
-def test_scale_and_rounding_do_not_matter(metric):
+def test_scale_and_rounding_do_not_matter(metric, monkeypatch):
+    monkeypatch.setattr(auditing, "IN_BATCHES", 128)  # these are slow with so many ties
+    monkeypatch.setattr(auditing, "PAIRS", 10_000)
     words, labels = (Sentences().inputs > 0) * 1.0, Sentences().labels
     expected = figures(audit(words, labels, metric=metric))
     for scaled in (3 * words, 1e-7 * words, (0.1 * words).astype("f")):

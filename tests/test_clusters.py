@@ -24,7 +24,7 @@ def test_two_equal_clusters_have_the_closed_form_error(gap, spread, start):
 
 @pytest.mark.parametrize("wide", [0.5, 0.9, 2, 20])
 def test_zone_and_fringe_hold_their_shares_of_a_perfect_classifiers_mistakes(wide):
-    spreads, sizes = np.array([0.4, 0.4, 0.4, 0.4, wide]), np.array([2, 1, 1, 1, 3]) * 200_000
+    spreads, sizes = np.array([0.4, 0.4, 0.4, 0.4, wide]), np.array([2, 1, 1, 1, 3]) * 100_000
     points, labels = make_clusters(1, spreads=spreads, sizes=sizes)
     zone = overlap_zone(spreads=spreads, sizes=sizes)
     squares = ((points[:, None] - zone.settings[0]) ** 2).sum(axis=2)

@@ -9,7 +9,7 @@ from lessons import drawn_pairs
 from matplotlib.colors import to_hex
 from PIL import Image
 
-from helpers import Measure, draw, make_clusters, overlap_zone
+from helpers import Measure, draw, load_photos, make_clusters, overlap_zone
 from helpers.draw.picture import GREEN, VERMILION
 from helpers.training.results import Result
 
@@ -19,6 +19,10 @@ ZONE = overlap_zone()
 
 def Scores(*values):
     return dict(zip(["few_label", "neighbours", "within", "between"], values))
+
+
+def dots(axes):
+    return [line for line in axes.lines if line.get_marker() in ("o", "D")]
 
 
 def lines(axes):
@@ -32,7 +36,7 @@ def test_the_scatter_shows_the_points_the_pairs_and_the_zone(wide):
     axes = picture.figure.axes[0]
     for label in range(5):
         assert np.array_equal(lines(axes)[f"cluster {label}"], POINTS[label == LABELS])
-    assert np.array_equal(drawn_pairs(picture, "grey-zone pair"), POINTS[pairs])
+    assert np.array_equal(drawn_pairs(picture, "grey pair"), POINTS[pairs])
     shaded = axes.collections[0].get_paths()[1].contains_points(POINTS)
     assert shaded.any() and np.sum(shaded != zone.contains(POINTS)) <= 1
 
@@ -51,14 +55,14 @@ def test_the_scoreboard_shows_each_seed_and_names_a_collapse():
     flat = Result("flat", [Scores(70, 91, 0, 0.001)])
     picture = draw.scoreboard("T", [good, flat])
     few, near, spread = picture.figure.axes
-    assert [line.get_xdata().tolist() for line in few.lines] == [[80, 84], [70]]
-    assert [line.get_xdata().tolist() for line in near.lines] == [[90, 92], [91]]
+    assert [line.get_xdata().tolist() for line in dots(few)] == [[80, 84], [70]]
+    assert [line.get_xdata().tolist() for line in dots(near)] == [[90, 92], [91]]
     ends = {m: [x.get_xdata().tolist() for x in spread.lines if x.get_marker() == m] for m in "><"}
     assert ends == {">": [[0.3, 0.5], [0]], "<": [[1, 1], [0.001]]}
     assert spread.get_xlabel() == "spread: ▶ within, ◀ between"
     assert spread.texts[0].get_text() == "0.40 / 1.00"
     assert few.texts[0].get_text() == "82.0 ± 2.8" and "82.0 ± 2.8" in picture.alt
-    assert [t.get_position()[1] for t in spread.texts if t.get_text() == "collapsed"] == [1]
+    assert [t.get_position()[1] for t in few.texts if "collapsed" in t.get_text()] == [1]
 
 
 def test_charts_and_bars():
@@ -85,7 +89,7 @@ def test_roles_are_arguments_and_words_in_a_name_mean_nothing():
     cards = draw.examples("T", {"row": [("false teeth", "a"), ("false negative", "b")]}).figure.axes
     assert [to_hex(a.spines["top"].get_ec()).upper() == VERMILION for a in cards] == [False, True]
     rows = [Result(n, [Scores(1, 1, 1, 1)], oracle=n == "b") for n in ("not an oracle", "b")]
-    assert [x.get_marker() for x in draw.scoreboard("T", rows).figure.axes[0].lines] == ["o", "D"]
+    assert [x.get_marker() for x in dots(draw.scoreboard("T", rows).figure.axes[0])] == ["o", "D"]
 
 
 def test_the_matrix_shows_each_score_and_outlines_the_false_negatives():
@@ -113,11 +117,40 @@ def test_the_graph_marks_the_pairs_that_it_is_given():
     assert [line.get_color() for line in axes.lines[2:]] == [GREEN, VERMILION]
 
 
+def test_a_scoreboard_zooms_in_and_says_when_training_made_things_worse():
+    raw, worse, level = (
+        Result("", [Scores(x, 0, 1, 1), Scores(x + 1, 0, 1, 1)]) for x in (80, 76, 79.9)
+    )
+    worse.raw = level.raw = raw
+    (axes,) = draw.scoreboard("T", [worse, level], "few_label", target=79).figure.axes
+    assert ["worse than raw" in text.get_text() for text in axes.texts[:2]] == [True, False]
+    assert [line.get_xdata()[0] for line in axes.lines[-2:]] == [80.5, 79]
+    assert 75 < axes.get_xlim()[0] < 76 and 81 - 0.1 < axes.get_xlim()[1] < 82
+
+
+def test_moving_points_are_drawn_at_their_steps_on_one_scale():
+    paths = {
+        "a": POINTS * np.arange(1, 4)[:, None, None],
+        "b": POINTS - np.arange(3)[:, None, None],
+    }
+    panels = draw.moving("T", paths, LABELS, ZONE, [0, 2]).figure.axes
+    for axes, (name, step) in zip(panels, [("a", 0), ("a", 2), ("b", 0), ("b", 2)], strict=True):
+        assert np.array_equal(lines(axes)["cluster 4"], paths[name][step, 200:])
+        assert axes.get_title() == f"step {step}" and axes.get_xlim() == panels[0].get_xlim()
+        assert axes.get_xlim()[1] > 3 * POINTS[:, 0].max()
+    assert [axes.get_ylabel() for axes in panels] == ["a", "", "b", ""]
+
+
 def test_a_palette_keeps_the_look():
-    picture = draw.clusters("T", POINTS, LABELS, ZONE, positive=[(0, 1)])
+    picture = draw.pushes("T", POINTS, LABELS, ZONE, 0, {"a": np.full(250, 0.004)})
     stored = np.asarray(Image.open(io.BytesIO(picture.png)).convert("RGB"), int)
     error = np.abs(stored - np.asarray(picture.figure.canvas.buffer_rgba())[:, :, :3])
     assert stored[0, 0].tolist() == [255] * 3 and error.mean() < 0.3 and error.max() < 48
+
+
+def test_a_photo_keeps_all_its_colours():
+    picture = draw.examples("T", {"photos": list(load_photos().items())})
+    assert Image.open(io.BytesIO(picture.png)).mode == "RGB"
 
 
 def test_embeddings():

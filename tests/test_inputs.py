@@ -12,6 +12,8 @@ POINT_USERS = {
     "cosine": lambda x: h.hardest_negatives(x, LABELS, metric="cosine")[1],
     "info_nce": lambda x: h.info_nce(x, POINTS[::-1], temperature=0.1)[1],
     "audit": lambda x: h.audit(x, LABELS).threshold,
+    "audit_pairs": lambda x: h.audit_pairs(x, POINTS[::-1]).cap,
+    "Dataset": lambda x: h.Dataset(x, LABELS).inputs,
     "pair_distances": lambda x: h.pair_distances(x, [[0, 1], [5, 2]]),
     "unit": h.unit,
     "principal_plane": h.principal_plane,
@@ -21,6 +23,8 @@ LABEL_USERS = {
     "sample_pairs": lambda y: h.sample_pairs(y, 2000, kind="positive", rng=0),
     "hardest_negatives": lambda y: h.hardest_negatives(POINTS, y)[0],
     "audit": lambda y: h.audit(POINTS, y).grey_zone_rate,
+    "audit_pairs": lambda y: h.audit_pairs(POINTS, POINTS + 9, labels=y).mined_false_negative_rate,
+    "Dataset": lambda y: h.Dataset(POINTS, y).rows,
     "false_negative_rate": h.false_negative_rate,
     "chance_of_false_negative": lambda y: h.chance_of_false_negative(y, 3),
 }
@@ -43,6 +47,14 @@ class Tensor:
 
     def __array__(self, *_, **__):
         raise RuntimeError("Can't call numpy() on Tensor that requires grad")
+
+
+@pytest.fixture(autouse=True)
+def small_samples(monkeypatch):
+    """The audits run here hundreds of times, and their precision is tested elsewhere."""
+    monkeypatch.setattr("helpers.auditing.labelled.PAIRS", 400)
+    monkeypatch.setattr("helpers.auditing.labelled.IN_BATCHES", 128)
+    monkeypatch.setattr("helpers.auditing.paired.TRIALS", 10)
 
 
 def pandas():

@@ -3,7 +3,16 @@ import pytest
 from answers import finite_differences, row_loss
 from threadpoolctl import threadpool_info, threadpool_limits
 
-from helpers import Club, Digits, Experiment, Measure, Video, error_rates, info_nce, train
+from helpers import (
+    Club,
+    Digits,
+    Experiment,
+    Measure,
+    error_rates,
+    info_nce,
+    move_points,
+    train,
+)
 from helpers.domains.dataset import Exam
 from helpers.training import trainer
 from helpers.training.encoder import Adam
@@ -170,17 +179,36 @@ def test_error_rates_against_exact_counts():
     )
 
 
-def test_digits_are_split_cleanly_and_views_without_change_are_copies():
-    digits = Digits()
-    assert (len(digits.inputs), len(digits.exam.held_out)) == (1198, 599)
-    assert not {row.tobytes() for row in digits.inputs} & {
-        r.tobytes() for r in digits.exam.held_out
-    }
-    np.testing.assert_allclose(digits.views(0, 0, 0, 0)[5], digits.inputs, atol=1e-12)
+def test_extra_rows_are_further_columns_and_get_a_gradient(monkeypatch):
+    gradients = []
+    monkeypatch.setattr(Adam, "step", lambda self, g, rate: gradients.append(g))
+    rows = {"pair_rule": lambda size, rng: ([0, 1], [2, 3]), "extra": lambda *_: [7, 8, 9]}
+    encoder = train(INPUTS, **rows, steps=1, layers=3, batch=2).encoder
+
+    def loss(weights):
+        encoder.weights[:] = weights
+        logits = encoder(INPUTS[:2]) @ encoder(INPUTS[[2, 3, 7, 8, 9]]).T / 0.3
+        return np.mean([row_loss(row, i) for i, row in enumerate(logits)])
+
+    np.testing.assert_allclose(gradients[0], finite_differences(loss, encoder.weights), atol=1e-6)
 
 
-def test_a_clip_keeps_its_digit_and_its_ink_until_the_cut():
-    video = Video(shot=8)
-    labels, ink = video.labels.reshape(-1, 8), video.pixels.sum(axis=1).reshape(-1, 8)
-    assert (labels == labels[:, :1]).all() and np.allclose(ink, ink[:, :1])
-    assert np.mean(labels[1:, 0] == labels[:-1, 0]) == pytest.approx(0.1, abs=0.03)
+def test_points_move_against_the_gradient_of_the_summed_loss():
+    points, (anchors, positives) = (
+        INPUTS[:, :2],
+        np.random.default_rng(0).integers(10, size=(2, 64)),
+    )
+
+    def loss(points):
+        scores = -((points[anchors, None] - points[positives]) ** 2).sum(axis=2)
+        return np.sum(np.logaddexp.reduce(scores, axis=1) - scores.diagonal())
+
+    start, end = move_points(points, lambda size, rng: (anchors, positives), steps=1)
+    np.testing.assert_allclose(end, start - 0.03 * finite_differences(loss, points), atol=1e-7)
+
+
+def test_a_sweep_is_a_run_for_each_value():
+    experiment = Experiment(Club(), next_row, seeds=[1], steps=5, **SMALL)
+    _, second = experiment.sweep("t", temperature=[0.1, 2], rate=0.5)
+    alone = experiment.run("", temperature=2, rate=0.5)
+    assert second.name == "t, temperature 2" and second.loss.mean == alone.loss.mean

@@ -33,6 +33,8 @@ def error_rates(
     data: Dataset, pair_rule: PairRule, negative_rule: NegativeRule | None = None, *, rng: Seed = 0
 ) -> ErrorRates:
     """The two rates over 500 batches of 32, for rules that need no encoder."""
+    if data.classes is None:
+        raise ValueError("these pairs have no labels, so their mistakes cannot be counted")
     rng, size = as_rng(rng), min(SIZE, len(data.labels))
     noise, others = rng.spawn(1)[0], ~np.eye(size, dtype=bool)
     wrong = false = negatives = 0
@@ -44,7 +46,7 @@ def error_rates(
         keep = choose_negatives(negative_rule, batch)
         if twin and not np.array_equal(keep, choose_negatives(negative_rule, twin)):
             raise ValueError(NEEDS_TRAINING)
-        same = data.labels[anchors, None] == data.positive_labels[positives]
+        same = data.classes[0][anchors, None] == data.classes[1][positives]
         wrong += int((~same.diagonal()).sum())
         false, negatives = false + int(same[keep].sum()), negatives + int(keep.sum())
     as_count(negatives, "the number of negatives that the rule keeps")

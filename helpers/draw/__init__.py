@@ -3,6 +3,7 @@
 from helpers.draw.charts import Panel, bars, chart
 from helpers.draw.examples import examples, graph
 from helpers.draw.matrices import batch_and_scores, roles
+from helpers.draw.motion import moving
 from helpers.draw.scatter import clusters, clusters_and_distances, pushes
 from helpers.draw.scores import embeddings, scoreboard
 from helpers.draw.sliders import slider
@@ -18,6 +19,7 @@ __all__ = [
     "embeddings",
     "examples",
     "graph",
+    "moving",
     "pushes",
     "roles",
     "scoreboard",

@@ -1,4 +1,4 @@
-"""Line charts, bar charts and the histograms of pair distances."""
+"""Line charts and bar charts."""
 
 import math
 from collections.abc import Mapping, Sequence
@@ -8,11 +8,10 @@ from typing import Any
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
-from matplotlib.ticker import MaxNLocator, NullLocator
+from matplotlib.ticker import NullLocator
 
-from helpers.draw.picture import GREEN, GREY, INK, VERMILION, canvas, look, picture, role
+from helpers.draw.picture import GREY, INK, VERMILION, canvas, look, picture, role
 from helpers.training.results import Measure
-from helpers.validate import Array
 
 DASHES = ("-", "--", "-.", ":")
 FEW = 12  # a line with more points than this goes without markers
@@ -38,18 +37,26 @@ class Panel:
 @picture
 def chart(title: str, *panels: Panel) -> tuple[Figure, str]:
     """Line charts side by side."""
-    figure, told = canvas(title, 7 + len(panels), 4.2), []
-    for axes, panel in zip(figure.subplots(1, len(panels), squeeze=False)[0], panels):
-        _frame(axes, panel)
-        parts = "; ".join(_lines(axes, panel) + _references(axes, panel))
+    figure, told = canvas(title, 6.6 + 1.9 * min(len(panels), 2), 4.2), []
+    row = figure.subplots(1, len(panels), squeeze=False, gridspec_kw={"wspace": 0.08})[0]
+    for axes, panel in zip(row, panels):
+        _frame(axes, panel, len(panels))
+        parts = "; ".join(
+            filter(None, [panel.title, *_lines(axes, panel), *_references(axes, panel)])
+        )
         _fit(axes, panel)
-        told.append(f"Line chart of {panel.ylabel} against {panel.xlabel}. {parts}.")
-        if len(panel.lines) + len(panel.simulated) > 1:
+        told.append(f"\nLine chart of {panel.ylabel} against {panel.xlabel}. {parts}.")
+    keyed = [axes for axes in figure.axes if len(axes.get_legend_handles_labels()[1]) > 1]
+    if keyed and len({(*panel.lines, *panel.simulated) for panel in panels}) == 1:
+        keys = keyed[0].get_legend_handles_labels()
+        figure.legend(*keys, loc="outside lower center", ncols=4, handlelength=3)
+    else:
+        for axes in keyed:
             axes.legend(handlelength=3, frameon=True, edgecolor="none", framealpha=0.9)
-    return figure, " ".join(told)
+    return figure, "".join(told)
 
 
-def _frame(axes: Axes, panel: Panel) -> None:
+def _frame(axes: Axes, panel: Panel, panels: int) -> None:
     axes.set(xlabel=panel.xlabel, ylabel=panel.ylabel, title=panel.title)
     for letter, axis in (("x", axes.xaxis), ("y", axes.yaxis)):
         if letter in panel.log:
@@ -57,7 +64,7 @@ def _frame(axes: Axes, panel: Panel) -> None:
             axis.set_major_formatter(lambda value, _: _short(value))
             axis.set_minor_locator(NullLocator())
     if len(panel.x) <= FEW:
-        axes.set_xticks(panel.x[:: math.ceil(len(panel.x) / 5)])
+        axes.set_xticks(panel.x[:: math.ceil(len(panel.x) * panels / 12)])
     axes.grid(axis="y", color="#EEEEEE")
 
 
@@ -81,9 +88,10 @@ def _lines(axes: Axes, panel: Panel) -> list[str]:
         if isinstance(values[0], Measure):
             seeds, faint = [value.values for value in values], "." if len(x) <= FEW else "-"
             axes.plot(x, seeds, faint, color=style["color"], alpha=0.3, lw=1)
-            values = [value.mean for value in values]
-        axes.plot(x, values, label=name, lw=2, **style)
-        told.append(f"{name}: " + ", ".join(f"{_short(values[i])} at {_short(x[i])}" for i in some))
+        axes.plot(
+            x, [v.mean if isinstance(v, Measure) else v for v in values], label=name, lw=2, **style
+        )
+        told.append(f"{name}: " + ", ".join(f"at {_short(x[i])} {_short(values[i])}" for i in some))
     return told
 
 
@@ -94,8 +102,7 @@ def _references(axes: Axes, panel: Panel) -> list[str]:
         told.append(f"simulated {name}: " + ", ".join(map(_short, values)))
     for name, y in panel.levels.items():
         axes.axhline(y, color=GREY, lw=1, ls="--", zorder=1)
-        across = axes.get_yaxis_transform()
-        axes.text(0.99, y, name, transform=across, ha="right", va="bottom", color="#555", size=10)
+        axes.text(1.01, y, name, transform=axes.get_yaxis_transform(), va="center", size=10)
         told.append(f"level of {_short(y)}, {name}")
     for name, place in panel.marks.items():
         axes.plot(*place, "*", ms=14, color=INK)
@@ -105,7 +112,9 @@ def _references(axes: Axes, panel: Panel) -> list[str]:
     return told
 
 
-def _short(value: float) -> str:
+def _short(value: float | Measure) -> str:
+    if isinstance(value, Measure):
+        return format(value, ".1f" if abs(value.mean) >= 10 else ".2f")
     return f"{value:,.0f}" if abs(value) >= 100 else f"{round(float(value), 4):z.3g}"
 
 
@@ -123,29 +132,3 @@ def bars(title: str, panels: Mapping[str, Mapping[str, float]]) -> tuple[Figure,
         axes.set(xlabel=f"{name} (%)", ylim=(len(keys) - 0.5, -0.5), xmargin=0.15)
         told.append(f"Bars of {name}: " + ", ".join(f"{k} {v:.0%}" for k, v in rates.items()) + ".")
     return figure, " ".join(told)
-
-
-def histograms(axes: Axes, positive: Array, negative: Array, threshold: float | None) -> str:
-    """Draw the two histograms on `axes`, and describe them."""
-    edges = np.linspace(0, max(positive.max(), negative.max(), threshold or 0) or 1, 41)
-    near, far = (np.histogram(distances, edges)[0] for distances in (positive, negative))
-    axes.stairs(near, edges, fill=True, color=GREEN, alpha=0.55, label="positive pairs")
-    axes.stairs(far, edges, color=INK, lw=1.8, label="negative pairs")
-    told = "Histograms of the distances within positive pairs and within negative pairs"
-    if threshold is not None:
-        grey, cut_off = far * (edges[:-1] < threshold), np.minimum(edges, threshold)
-        axes.stairs(grey, cut_off, fill=True, fc="#555555", alpha=0.7, label="grey zone")
-        axes.axvline(threshold, color=INK, ls="--", lw=1, label="threshold")
-        told += f", with the negatives closer than {threshold:.3f} shaded"
-    axes.set(xlabel="distance within the pair", ylabel="number of pairs", xlim=edges[[0, -1]])
-    axes.set_ylim(0, 1.25 * axes.get_ylim()[1])
-    axes.yaxis.set_major_locator(MaxNLocator(4, integer=True))
-    axes.legend(loc="upper right")
-    return told + "."
-
-
-@picture
-def distances(title: str, positive: Array, negative: Array, threshold: float) -> tuple[Figure, str]:
-    """The two histograms alone."""
-    figure = canvas(title, 7.5, 3.2)
-    return figure, histograms(figure.subplots(), positive, negative, threshold)

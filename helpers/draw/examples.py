@@ -16,14 +16,16 @@ from helpers.validate import Array
 def examples(
     title: str, rows: Mapping[str, Sequence[tuple[str, Array | str]]]
 ) -> tuple[Figure, str]:
-    """A grid of (caption, item). An item is a text, a colour image, or a flat square of pixels.
+    """A grid of (caption, item). An item is a text, an image, or a flat square of pixels.
 
     Give one of the `ROLES` as the caption to frame the item in that role's style.
     """
     columns = max(map(len, rows.values()))
     all_text = all(isinstance(item, str) for row in rows.values() for _, item in row)
     captioned = any(caption for row in rows.values() for caption, _ in row)
-    height = 1.25 if all_text else min(1.85, 0.3 * captioned + 0.1 + 7.5 / columns)
+    shapes = [np.shape(item) for row in rows.values() for _, item in row]
+    tall = max(shape[0] / shape[1] if len(shape) > 1 else 1 for shape in shapes)
+    height = 1.25 if all_text else min(1.85, 0.3 * captioned + 0.1 + 7.5 * tall / columns)
     width = 9.6 if all_text else min(10, 1.6 + 1.8 * columns)
     figure, told = canvas(title, width, 0.5 + height * len(rows)), []
     for line, (name, row) in zip(figure.subplots(len(rows), columns, squeeze=False), rows.items()):
@@ -40,7 +42,7 @@ def examples(
             else:
                 _image(axes, np.asarray(item))
             axes.set(xticks=[], yticks=[])
-            axes.set_title(caption, size=10.5)
+            axes.set_title(textwrap.fill(caption, 100 // columns + 1), size=10.5)
             frame = ROLES[caption] | {"linewidth": 3} if caption in ROLES else {"color": "#CCCCCC"}
             axes.spines[:].set(visible=True, **frame)
         items = [f'{c} "{i}"' if isinstance(i, str) else c for c, i in row if c]

@@ -17,6 +17,7 @@ SIGNS = {
     "+": ("positive", GREEN),
     "-": ("negative from the batch", "#DDDDDD"),
     "q": ("negative from the queue", "#A8D5F2"),
+    "m": ("mined negative", "#E8C1D9"),
     " ": ("not used", "white"),
 }
 
@@ -81,14 +82,14 @@ def batch_and_scores(
 def roles(
     title: str, matrices: Mapping[str, Array], names: Mapping[str, Sequence[Any]] | None = None
 ) -> tuple[Figure, str]:
-    """Matrices of "+" (positive), "-" (negative), "q" (queued negative) and " " (not used).
+    """Matrices of "+" (positive), "-" (negative), "q" (queued), "m" (mined) and " " (not used).
 
     `names` may give a matrix its (row names, column names); otherwise they are numbered.
     """
     tallest = max(map(len, matrices.values()))
     widths = [matrix.shape[1] / matrix.shape[0] for matrix in matrices.values()]
     figure = canvas(
-        title, min(10, max(6.5, 4 * sum(widths))), 2.0 + min(3.4, 8.5 / sum(widths), 0.45 * tallest)
+        title, min(10, max(6.5, 4 * sum(widths))), 1.9 + min(3.4, 8.5 / sum(widths), 0.45 * tallest)
     )
     row = figure.subplots(1, len(matrices), width_ratios=widths, squeeze=False)[0]
     colours = ListedColormap([colour for _, colour in SIGNS.values()])

@@ -11,7 +11,7 @@ import matplotlib.style
 import numpy as np
 from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
-from PIL import Image
+from PIL import Image, ImageColor
 
 # From the colour-blind-safe palettes of Okabe and Ito, and of Paul Tol. Green and vermilion are
 # kept for positives and for a rule's mistakes. Every colour is backed by a shape or a line style.
@@ -52,9 +52,7 @@ class Picture:
         canvas, file = FigureCanvasAgg(figure), io.BytesIO()
         canvas.draw()
         pixels = Image.frombuffer("RGBA", canvas.get_width_height(), canvas.buffer_rgba())
-        pixels = pixels.convert("RGB")
-        is_photo = any(len(i.get_shape()) == 3 for axes in figure.axes for i in axes.images)
-        (pixels if is_photo else _with_palette(pixels)).save(file, "png")
+        _with_palette(pixels.convert("RGB")).save(file, "png")
         self.png = file.getvalue()
 
     def _repr_mimebundle_(self, **_: Any) -> dict[str, Any]:
@@ -69,10 +67,16 @@ class Picture:
 
 def _with_palette(image: Image.Image) -> Image.Image:
     """The same picture in a third of the bytes. Pillow's own palettes would tint the flat fills."""
-    colours = np.array([colour for _, colour in sorted(image.getcolors(2**24) or [])[::-1]])
-    # The commonest colours are kept exactly, and the rest of the palette covers the blended edges.
-    blends = Image.fromarray(colours[None].astype(np.uint8)).quantize(96).getpalette() or []
-    palette = np.vstack([colours[:48], np.reshape(blends, (-1, 3))[:96]])
+    counted = image.getcolors(20_000)
+    if not counted:  # only a photo has more colours, and it needs them
+        return image
+    colours = np.array([colour for _, colour in sorted(counted, reverse=True)])
+    # The commonest colours and the course's own are kept exactly. The rest cover the blended edges.
+    blends = Image.fromarray(colours[None].astype(np.uint8)).quantize(
+        96, Image.Quantize.MAXCOVERAGE
+    )
+    own = [ImageColor.getrgb(colour) for colour in (GREEN, VERMILION, *COLOURS)]
+    palette = np.vstack([colours[:40], own, np.reshape(blends.getpalette() or [], (-1, 3))[:96]])
     entry = np.zeros(2**24, np.uint8)  # for each colour, read as one number
     gaps = (palette**2).sum(axis=1) - 2.0 * colours @ palette.T
     entry[colours @ [1, 2**8, 2**16]] = gaps.argmin(axis=1)

@@ -10,7 +10,7 @@ from matplotlib.figure import Figure
 from matplotlib.patches import Patch
 from matplotlib.ticker import MaxNLocator
 
-from helpers.draw.charts import histograms
+from helpers.draw.distributions import histograms
 from helpers.draw.picture import GREEN, GREY, INK, VERMILION, canvas, look, picture
 from helpers.ideas.overlap import OverlapZone
 from helpers.validate import Array, as_array, as_classes, as_rows
@@ -18,7 +18,7 @@ from helpers.validate import Array, as_array, as_classes, as_rows
 ZONE, FRINGE, OUTLINE = "#F9D987", "#FFF9EA", "#E3C06B"
 PAIRS: dict[str, dict[str, Any]] = {
     "negative": {"label": "negative pair", "color": GREY, "linewidth": 1.2, "linestyle": ":"},
-    "grey": {"label": "grey-zone pair", "color": "#555555", "linewidth": 0.8},
+    "grey": {"label": "grey pair", "color": "#555555", "linewidth": 0.8},
     "positive": {"label": "positive pair", "color": GREEN, "linewidth": 2.2, "zorder": 3.5},
     "false": {"label": "false negative", "color": VERMILION, "linewidth": 1.3, "linestyle": "--"},
     "hardest": {"label": "hardest true negative", "color": INK, "linewidth": 2.8},
@@ -41,10 +41,7 @@ def scatter(
     classes, names = as_classes(labels, len(points))
     strong = np.full(len(points), shown is None)
     strong[_rows([] if shown is None else shown, "shown", len(points))] = True
-    if np.isfinite(zone.level):
-        levels = [zone.fringe, zone.level * (1 + 1e-9), 2 * zone.density.max()]
-        axes.contourf(zone.x, zone.y, zone.density, levels, colors=[FRINGE, ZONE], antialiased=True)
-        axes.contour(zone.x, zone.y, zone.density, levels[:1], colors=OUTLINE, linewidths=0.7)
+    shade(axes, zone)
     size = 8.5 if strong.sum() <= 40 else 6.8 if axes.bbox.width > 500 else 5.2
     for number, label in enumerate(names):
         style: dict[str, Any] = {"linestyle": "", "mec": "white", "mew": 0.5, "zorder": 3}
@@ -69,8 +66,15 @@ def scatter(
     lines = "".join(
         f" Lines for {PAIRS[k]['label']}s: {np.size(v) // 2}." for k, v in pairs.items()
     )
-    shade = "shaded where they overlap" if np.isfinite(zone.level) else "which do not overlap"
-    return f"Scatter of {len(points)} points in {len(names)} clusters, {shade}.{lines}"
+    meet = "shaded where they overlap" if np.isfinite(zone.level) else "which do not overlap"
+    return f"Scatter of {len(points)} points in {len(names)} clusters, {meet}.{lines}"
+
+
+def shade(axes: Axes, zone: OverlapZone) -> None:
+    if np.isfinite(zone.level):
+        levels = [zone.fringe, zone.level * (1 + 1e-9), 2 * zone.density.max()]
+        axes.contourf(zone.x, zone.y, zone.density, levels, colors=[FRINGE, ZONE], antialiased=True)
+        axes.contour(zone.x, zone.y, zone.density, levels[:1], colors=OUTLINE, linewidths=0.7)
 
 
 def _rows(rows: Any, name: str, length: int) -> Array:
@@ -127,7 +131,7 @@ def clusters_and_distances(
         figure.add_axes((0.53, 0.22, 0.45, 0.69)),
     )
     description = scatter(left, points, labels, zone, pairs)
-    scatter_legend(figure, left, loc="lower left", bbox_to_anchor=(0.04, 0), ncols=4)
+    scatter_legend(figure, left, loc="lower center", ncols=5)
     beside = histograms(right, positive_distances, negative_distances, threshold)
     return figure, f"{description} {beside}"
 

@@ -8,53 +8,83 @@ from matplotlib.figure import Figure
 
 from helpers.draw.picture import COLOURS, GREY, INK, VERMILION, canvas, look, picture
 from helpers.training.results import Measure, Result
+from helpers.training.scores import NAMES
 from helpers.validate import Array, as_array
+
+AXES = {
+    "few_label": "few-label accuracy (%)",
+    "neighbours": "5-NN accuracy (%)",
+    "recall": "recall@1 (%)",
+    "spread": "spread: ▶ within, ◀ between",
+}
 
 
 @picture
-def scoreboard(title: str, results: Sequence[Result]) -> tuple[Figure, str]:
-    """A row for each result and a dot for each seed. Baselines are grey, oracles are diamonds."""
-    figure, told = canvas(title, 10.4, 1.1 + 0.38 * len(results)), []
-    few, near, spread = row = figure.subplots(1, 3, sharey=True, width_ratios=[3, 2, 2])
-    for y, result in enumerate(results):
-        colour = VERMILION if result.collapsed else COLOURS[0] if result.runs else GREY
-        marker = "D" if result.oracle else "o"
-        for axes, measure in ((few, result.few_label), (near, result.neighbours)):
-            axes.barh(y, measure.mean, 0.72, color=colour, alpha=0.2)
-            _seeds(axes, y, measure, color=colour, marker=marker)
-            _beside(axes, y, f"{measure}")
-        told.append(f"{result.name}: few-label {result.few_label}, 5-NN {result.neighbours}")
-        spread.plot([result.within.mean, result.between.mean], [y, y], color=colour, lw=1)
-        _seeds(spread, y, result.within, color=colour, marker=">")
-        _seeds(spread, y, result.between, color=colour, marker="<")
-        _beside(spread, y, f"{result.within.mean:.2f} / {result.between.mean:.2f}")
-        told[-1] += f", spread {result.within:.2f} within and {result.between:.2f} between"
-        if result.collapsed:
-            spread.text(0.15, y, "collapsed", color=VERMILION, weight="bold", va="center")
-            told[-1] += ", collapsed"
+def scoreboard(
+    title: str, results: Sequence[Result], *show: str, target: float | None = None
+) -> tuple[Figure, str]:
+    """A row for each result and a dot for each seed. Baselines are grey, oracles are diamonds.
 
-    few.set_yticks(range(len(results)), [result.name for result in results])
-    few.set(xlabel="few-label accuracy (%)", xlim=(0, 104), ylim=(len(results) - 0.5, -0.5))
-    near.set(xlabel="5-NN accuracy (%)", xlim=(0, 104))
-    spread.set(xlabel="spread: ▶ within, ◀ between")
-    spread.set_xlim(-0.07, max(1.2, spread.get_xlim()[1]))
-    for axes in row:
+    `show` names the panels, by default all that apply. `target` is a line in the first.
+    """
+    show = show or (*(key for key in NAMES if key in results[0].measures), "spread")
+    if unknown := set(show) - set(AXES):
+        raise ValueError(f"no panel is called {unknown.pop()!r}; choose from {list(AXES)}")
+    figure = canvas(title, min(10.4, 6 + 2 * len(show)), 1.15 + 0.42 * len(results))
+    row = figure.subplots(1, len(show), sharey=True, squeeze=False)[0]
+    told: list[list[str]] = [[] for _result in results]
+    for axes, key in zip(row, show):
+        for y, result in enumerate(results):
+            colour = VERMILION if result.collapsed else COLOURS[0] if result.runs else GREY
+            axes.axhline(y, color="#EEEEEE", lw=14, zorder=0)
+            told[y].append(
+                (_spread if key == "spread" else _accuracy)(axes, y, result, key, colour)
+            )
+        raw = {r.raw.measures[key].mean for r in results if r.raw and key != "spread"}
+        for level in raw:
+            axes.axvline(level, color=GREY, lw=1, ls=":")
+        axes.set(xlabel=AXES[key], ylim=(len(results) - 0.5, -0.5), xmargin=0.07)
         axes.tick_params(axis="y", length=0)
-    return figure, "Scoreboard, as mean ± standard deviation over seeds.\n" + ";\n".join(told) + "."
+        axes.spines["left"].set_visible(False)
+    row[0].set_yticks(range(len(results)), [result.name for result in results])
+    if target is not None:
+        row[0].axvline(target, color=INK, lw=1.2, ls="--")
+        row[0].text(target, -0.5, f"to beat: {target:g}", ha="center", va="bottom", size=10)
+    lines = [f"{result.name}: {', '.join(parts)}" for result, parts in zip(results, told)]
+    return figure, "Scoreboard, as mean ± standard deviation over seeds.\n" + ";\n".join(
+        lines
+    ) + "."
+
+
+def _accuracy(axes: Axes, y: int, result: Result, key: str, colour: str) -> str:
+    measure = getattr(result, key)
+    _seeds(axes, y, measure, colour, "D" if result.oracle else "o")
+    noise = 2 * np.std(measure.values) / np.sqrt(len(measure.values))  # about two standard errors
+    worse = result.raw and measure.mean + noise < result.raw.measures[key].mean
+    remark = "collapsed" if result.collapsed else "worse than raw" if worse else ""
+    _beside(axes, y, f"{measure}\n{remark}".strip(), VERMILION if remark else INK)
+    return f"{NAMES[key]} {measure}" + (f" ({remark})" if remark else "")
+
+
+def _spread(axes: Axes, y: int, result: Result, _key: str, colour: str) -> str:
+    axes.plot([result.within.mean, result.between.mean], [y, y], color=colour, lw=1)
+    _seeds(axes, y, result.within, colour, ">")
+    _seeds(axes, y, result.between, colour, "<")
+    _beside(axes, y, f"{result.within.mean:.2f} / {result.between.mean:.2f}", INK)
+    return f"spread {result.within:.2f} within and {result.between:.2f} between"
 
 
 def _seeds(axes: Axes, y: int, measure: Measure, color: str, marker: str) -> None:
     n = len(measure.values)
-    stacked = y + 0.7 * (np.arange(n) - (n - 1) / 2) / n
+    stacked = y + 0.5 * (np.arange(n) - (n - 1) / 2) / n
     axes.plot(
-        measure.values, stacked, ls="", color=color, marker=marker, ms=5, mec="white", mew=0.4
+        measure.values, stacked, ls="", color=color, marker=marker, ms=6.5, mec="white", mew=0.4
     )
 
 
-def _beside(axes: Axes, y: int, text: str) -> None:
-    axes.text(
-        1.02, y, text, transform=axes.get_yaxis_transform(), va="center", color=INK, size=10.5
-    )
+def _beside(axes: Axes, y: int, text: str, colour: str) -> None:
+    across = axes.get_yaxis_transform()
+    axes.text(1.02, y, text, transform=across, va="center", color=colour, size=10, linespacing=0.95)
 
 
 @picture

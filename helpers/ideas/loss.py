@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from helpers.ideas.geometry import blocks, split_length, through_unit
-from helpers.validate import Array, as_array, as_count, as_number
+from helpers.validate import Array, as_count, as_number, as_pairs
 
 MIN_TEMPERATURE = 0.001
 
@@ -40,11 +40,7 @@ def info_nce(
     Scores are cosines. Row i of `positives` is anchor i's positive, and every other's negative.
     """
     temperature = as_number(temperature, "temperature", least=MIN_TEMPERATURE)
-    anchors, positives = as_array(anchors, "anchors", 2), as_array(positives, "positives", 2)
-    if anchors.shape != positives.shape:
-        raise ValueError(
-            f"anchors and positives differ in shape: {anchors.shape} and {positives.shape}"
-        )
+    anchors, positives = as_pairs(anchors, positives)
     batch = as_count(len(anchors), "the batch size", most=65_536)
     # An extreme temperature magnifies rounding, so it gets float64 whatever came in.
     dtype = np.result_type(anchors, positives) if 0.01 <= temperature <= 1e6 else np.dtype(float)

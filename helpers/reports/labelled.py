@@ -4,12 +4,21 @@ from typing import TYPE_CHECKING
 
 from numpy.typing import ArrayLike
 
-from helpers.auditing.labelled import Audit, measure
-from helpers.reports.page import Page, Rows, number, rate
+from helpers.auditing.labelled import HARD, Audit, measure
+from helpers.reports.page import TEMPERATURE_FIRST, Page, Rows, number, rate
 from helpers.validate import Seed
 
 if TYPE_CHECKING:
     from helpers.draw.picture import Picture
+
+
+SAMPLE = (
+    "If these rows are a sample, mining all your data will find more false negatives than this."
+)
+JUST_PAIRS = (
+    "These classes are just pairs, so the labels cannot say which negatives are false. "
+    "Use audit_pairs(anchors, positives)."
+)
 
 
 class Report(Audit, Page):
@@ -19,15 +28,37 @@ class Report(Audit, Page):
         threshold = f"{number(self.threshold)} ± {number(self.threshold_error, 1)}"
         grey = rate(self.grey_zone_rate, self.grey_zone_rate_error, True)
         rates = [
-            (f"{self.rows:,} rows, {self.metric} distance", "value ± sampling error", "meaning"),
+            (f"{self.rows:,} rows, {self.metric} distance", "value", "meaning"),
             ("threshold", threshold, "90% of same-class pairs are closer"),
-            ("grey_zone_rate", grey, "true negatives closer than that"),
+            *(
+                []
+                if self.cap is None
+                else [("cap", number(self.cap), "the threshold, as a cosine")]
+            ),
+            ("grey_zone_rate", grey, "true negatives that are closer too"),
+            (
+                "hard_negatives_lost",
+                f"{self.hard_negatives_lost:.1%}",
+                f"of each row's {HARD} hardest, those a cap there drops",
+            ),
+        ]
+        if self.just_pairs:  # such labels cannot say which negatives are false
+            return [rates]
+        rates += [
             (
                 "false_negative_rate",
                 rate(self.false_negative_rate),
                 "a random row shares the label",
             ),
             ("mined_false_negative_rate", mined, "the nearest other row shares the label"),
+        ]
+        ranks = list(self.false_by_rank)
+        shares = {"whole set": self.false_by_rank}
+        shares |= {
+            f"batch of {b}": s for b, s in self.false_by_rank_in_batch.items() if b < self.rows
+        }
+        by_rank = [
+            (k, *(f"{s[r]:.0%}" if r in s else "" for r in ranks)) for k, s in shares.items()
         ]
         overlap = [
             (f"{a} and {b}", f"{n} of {self.anchors:,}") for a, b, n in self.overlapping_classes
@@ -36,14 +67,12 @@ class Report(Audit, Page):
             (f"{i} and {j}", f"{a} and {b}", number(far))
             for i, j, a, b, far in self.closest_negatives
         ]
-        scope = f"partial list, from {self.anchors:,} sampled rows (hardest_negatives gives all)"
+        scope = "partial list (hardest_negatives gives all)" if sampled else "rows"
         return [
             rates,
-            [("classes that overlap most", "rows whose nearest is in the other class"), *overlap],
-            [
-                (f"closest negatives: {scope if sampled else 'rows'}", "labels", "distance"),
-                *closest,
-            ],
+            [("false at rank", *ranks), *by_rank],
+            [("classes most confused", "rows whose nearest is in the other"), *overlap],
+            [(f"closest negatives: {scope}", "labels", "distance"), *closest],
         ]
 
     def notes(self) -> list[str]:
@@ -54,13 +83,35 @@ class Report(Audit, Page):
             notes.append(
                 "The label -1 is counted as a class. If it means unknown, drop those rows."
             )
-        return notes
+        if self.just_pairs:
+            return [*notes, JUST_PAIRS]
+        return [*notes, SAMPLE, " ".join([TEMPERATURE_FIRST, *self._advice()])]
+
+    def _advice(self) -> list[str]:
+        mined = self.mined_false_negative_rate
+        if self.collapsed:
+            return [
+                "If that does not cure the collapse, check that positives line up with anchors."
+            ]
+        if mined < 0.1:
+            return [f"Then try mining, since only {mined:.0%} of nearest rows are false."]
+        whole, batch = _skip(self.false_by_rank), _skip(self.false_by_rank_in_batch[128])
+        return [
+            f"{mined:.0%} of nearest rows are false, so with labels, make classmates positives.",
+            f"Without labels, skip {whole} ranks of the whole set, or {batch} of a batch of 128, "
+            "to get that share under a quarter.",
+        ]
 
     def picture(self) -> "Picture":
-        from helpers.draw.charts import distances
+        from helpers.draw.distributions import distances
 
-        title = f"{self.grey_zone_rate:.1%} of negatives are in the grey zone"
+        title = f"{self.grey_zone_rate:.1%} of negatives are grey pairs"
         return distances(title, self.positive_distances, self.negative_distances, self.threshold)
+
+
+def _skip(shares: dict[int, float]) -> str:
+    safe = [rank for rank, share in shares.items() if share < 0.25]
+    return f"about {safe[0]}" if safe else f"over {max(shares)}"
 
 
 def audit(

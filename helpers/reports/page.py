@@ -9,6 +9,7 @@ if TYPE_CHECKING:
     from helpers.draw.picture import Picture
 
 Rows = Sequence[Sequence[Any]]  # a table, with its header first
+TEMPERATURE_FIRST = "Try first: tune the temperature, with all the batch's negatives."
 
 
 class Page(ABC):

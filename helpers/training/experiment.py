@@ -1,6 +1,7 @@
 """Train one recipe on several seeds, changing one thing at a time."""
 
 from collections.abc import Iterable
+from numbers import Real
 from typing import Any
 
 import numpy as np
@@ -8,7 +9,7 @@ import numpy as np
 from helpers.domains.dataset import Dataset
 from helpers.training.results import Result
 from helpers.training.rules import Batch, PairRule, choose_negatives
-from helpers.training.scores import by_chance, score
+from helpers.training.scores import Scores, by_chance, score
 from helpers.training.trainer import Run, as_views, pick_views, train
 from helpers.validate import Array, as_count
 
@@ -37,31 +38,55 @@ class Experiment:
         `oracle` says that a rule reads the hidden labels, which scoreboards then mark.
         """
         print(f"training {name} ", end="", flush=True)
-        recipe, runs, scores = self.recipe | changes, [], []
-        for seed in self.seeds:
-            run, false_share = self._train(recipe, seed)
-            runs.append(run)
-            scores.append(score(run.encoder, self.data.exam, seed) | {"false_share": false_share})
-            print(".", end="", flush=True)
+        result = self._result(name, oracle, self.recipe | changes)
         print()
-        return Result(name, scores, runs, oracle, recipe)
+        return result
 
-    def _train(self, recipe: dict[str, Any], seed: int) -> tuple[Run, float]:
-        """One run, and the percentage of the negatives it used that were false."""
+    def sweep(self, name: str, *, oracle: bool = False, **changes: Any) -> list[Result]:
+        """The same, once for each value in the list that is the first change."""
+        key, values = next(iter(changes.items()), ("", None))
+        if not np.iterable(values):
+            raise TypeError("sweep's first change must be a list, such as temperature=[0.1, 0.3]")
+        print(f"training {name}", end="")
+        results = []
+        for value in values:
+            print(" ", end="", flush=True)
+            called = f"{name}, {key} {value}" if isinstance(value, Real) else name
+            results.append(self._result(called, oracle, self.recipe | changes | {key: value}))
+        print()
+        return results
+
+    def _result(self, name: str, oracle: bool, recipe: dict[str, Any]) -> Result:
+        runs, scores = [], []
+        for seed in self.seeds:
+            run, mistakes = self._train(recipe, seed)
+            runs.append(run)
+            scores.append(score(run.encoder, self.data.exam, seed) | mistakes)
+            print(".", end="", flush=True)
+        result = Result(name, scores, runs, oracle, recipe)
+        result.raw = self.baselines[1]
+        return result
+
+    def _train(self, recipe: dict[str, Any], seed: int) -> tuple[Run, Scores]:
+        """One run, and the percentages of false negatives and wrong positives in it, if known."""
         rows = np.shape(recipe["views"])[-2:-1]
         if rows and rows[0] != len(self.data.labels):
             raise ValueError(f"views has {rows[0]} rows, but the data has {len(self.data.labels)}")
-        (anchors, candidates), counts = self.data.classes, np.zeros(2)
+        if self.data.classes is None:
+            return train(**recipe, rng=seed), {}
+        (anchors, candidates), counts = self.data.classes, np.zeros(4)
 
         def counted(batch: Batch) -> Array:
             keep = choose_negatives(recipe.get("negative_rule"), batch)
             same = anchors[batch.anchors, None] == candidates[batch.candidates]
-            counts[:] += np.count_nonzero(keep & same), np.count_nonzero(keep)
+            counts[:2] += np.count_nonzero(keep & same), np.count_nonzero(keep)
+            counts[2:] += np.array([np.count_nonzero(~same.diagonal()), len(same)])
             return keep
 
         options: dict[str, Any] = recipe | {"negative_rule": counted}
         run = train(**options, rng=seed)
-        return run, 100 * counts[0] / max(counts[1], 1)
+        false, wrong = 100 * counts[::2] / np.maximum(counts[1::2], 1)
+        return run, {"false_share": false, "wrong_share": wrong}
 
     def rank_negatives(self, result: Result) -> tuple[Array, Array, Array]:
         """Score ten fresh batches of 128 rows with each of the result's encoders, on its views.

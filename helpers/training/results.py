@@ -46,6 +46,7 @@ class Result:
         recipe: Mapping[str, Any] | None = None,
     ) -> None:
         self.name, self.runs, self.oracle, self.recipe = name, list(runs), oracle, recipe or {}
+        self.raw: Result | None = None  # the raw input's scores, which training ought to beat
         self.measures = {key: Measure([each[key] for each in scores]) for key in scores[0]}
 
     def __getattr__(self, key: str) -> Measure:

@@ -2,6 +2,7 @@
 
 A pair rule is `rule(size, rng)`. It returns two arrays of row numbers: anchors and positives.
 A negative rule is `rule(batch)`. It returns a True/False matrix: the negatives to keep.
+An extra rule is `rule(anchors, encoder, step, rng)`. It returns rows to add as further columns.
 """
 
 from collections.abc import Callable
@@ -9,7 +10,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from helpers.validate import Array, as_rows
+from helpers.training.encoder import Encoder
+from helpers.validate import Array, as_count, as_rows
 
 
 @dataclass(frozen=True)
@@ -17,7 +19,7 @@ class Batch:
     """One step's score matrix: a row for each anchor, a column for each candidate."""
 
     anchors: Array  # the data's row number for each row of the matrix
-    candidates: Array  # the same for each column: the batch's positives, then the queue
+    candidates: Array  # the same for each column: the positives, any extra rows, then the queue
     scores: Array  # cosines; anchor i's positive is column i
     others: Array  # True everywhere but at each anchor's own positive
     step: int
@@ -27,6 +29,7 @@ class Batch:
 TURNED = "It gave a row for each pair: add .T"
 PairRule = Callable[[int, np.random.Generator], tuple[Array, Array]]
 NegativeRule = Callable[[Batch], Array]
+ExtraRule = Callable[[Array, Encoder, int, np.random.Generator], Array]
 
 
 def draw_pairs(rule: PairRule, size: int, rng: np.random.Generator, rows: int) -> Array:
@@ -43,6 +46,13 @@ def refuse_a_list_of_pairs(rule: PairRule) -> None:
     """Two pairs look the same either way round, so ask for one."""
     if np.shape(rule(1, np.random.default_rng(0))) == (1, 2):
         raise ValueError(f"the pair rule must return the anchors, then the positives. {TURNED}")
+
+
+def draw_extra(answer: Array, rows: int) -> Array:
+    """An extra rule's answer, checked: any number of row numbers, up to a limit."""
+    if as_count(np.size(answer), "the number of extra rows", 0, 8192) == 0:
+        return np.empty(0, int)
+    return as_rows(answer, "the extra rule's answer", rows).ravel().astype(int)
 
 
 def choose_negatives(rule: NegativeRule | None, batch: Batch) -> Array:

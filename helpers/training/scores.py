@@ -4,30 +4,44 @@ from collections.abc import Callable
 
 import numpy as np
 
-from helpers.domains.dataset import Exam
-from helpers.ideas.geometry import unit
+from helpers.domains.dataset import Exam, SearchExam
+from helpers.ideas.geometry import blocks, unit
 from helpers.training.trainer import one_thread
 from helpers.validate import Array, Seed, as_classes, as_rng
 
 DRAWS, NEIGHBOURS = 30, 5
 COLLAPSED = 0.05  # the spread between classes below which everything points almost one way
-NAMES = {"few_label": "few-label", "neighbours": "5-NN"}
+NAMES = {"few_label": "few-label", "neighbours": "5-NN", "recall": "recall@1"}
 # few_label   % right by the nearest class centre, built from a few labels a class
 # neighbours  % right by a vote of the 5 nearest, among all labelled rows
+# recall      % of queries whose own answer scores highest
 # within      mean 1 - cosine between two rows of one class; between: the same for two classes
 Scores = dict[str, float]
 
 
-def by_chance(exam: Exam) -> Scores:
+def by_chance(exam: Exam | SearchExam) -> Scores:
     """Guessing. Random directions have cosine 0, on average."""
+    if isinstance(exam, SearchExam):
+        return {"recall": 100 / len(exam.answers), "within": 1, "between": 1}
     guess = 100 / len(set(exam.known_labels.tolist()))
     return {"few_label": guess, "neighbours": guess, "within": 1, "between": 1}
 
 
-def score(embed: Callable[[Array], Array], exam: Exam, rng: Seed) -> Scores:
+def score(embed: Callable[[Array], Array], exam: Exam | SearchExam, rng: Seed) -> Scores:
     """Mark an encoder. `rng` picks the few labels."""
     with one_thread():
-        return _classify(embed, exam, rng)
+        return _search(embed, exam) if isinstance(exam, SearchExam) else _classify(embed, exam, rng)
+
+
+def _search(embed: Callable[[Array], Array], exam: SearchExam) -> Scores:
+    queries, answers = unit(embed(exam.queries)), unit(embed(exam.answers))
+    cosines = _cosines(queries, answers)
+    best = cosines == cosines.max(axis=1, keepdims=True)
+    copy, _ = as_classes([row.tobytes() for row in exam.answers])
+    found = best & (copy[:, None] == copy)
+    recall = 100 * float(np.mean(found.sum(axis=1) / best.sum(axis=1)))  # a tie shares the point
+    pair = np.tile(np.arange(len(queries)), 2)
+    return {"recall": recall} | spreads(np.vstack([queries, answers]), pair)
 
 
 def _classify(embed: Callable[[Array], Array], exam: Exam, rng: Seed) -> Scores:
@@ -41,20 +55,24 @@ def _classify(embed: Callable[[Array], Array], exam: Exam, rng: Seed) -> Scores:
         centres = unit([rng.choice(m, exam.shots, replace=False).sum(axis=0) for m in members])
         few_label.append(np.mean(_cosines(held_out, centres).argmax(axis=1) == truth))
 
-    cosines, rows = _cosines(held_out, known), np.arange(len(held_out))
-    votes = np.zeros((len(held_out), len(members)))
-    for rank in range(NEIGHBOURS):
-        nearest = cosines.argmax(axis=1)
-        votes[rows, known_classes[nearest]] += 1 + 0.1 / 2**rank  # a draw goes to the nearer
-        cosines[rows, nearest] = -np.inf
-    neighbours = np.mean(votes.argmax(axis=1) == truth)
+    winners = []
+    for part in blocks(len(held_out), len(known), cells=2**23):
+        cosines = _cosines(held_out[part], known)
+        rows, votes = np.arange(len(cosines)), np.zeros((len(cosines), len(members)))
+        for rank in range(min(NEIGHBOURS, len(known))):
+            nearest = cosines.argmax(axis=1)
+            votes[rows, known_classes[nearest]] += 1 + 0.1 / 2**rank  # a draw goes to the nearer
+            cosines[rows, nearest] = -np.inf
+        winners.append(votes.argmax(axis=1))
+    neighbours = np.mean(np.concatenate(winners) == truth)
     accuracies = {"few_label": 100 * np.mean(few_label), "neighbours": 100 * neighbours}
     return {key: float(value) for key, value in accuracies.items()} | spreads(held_out, truth)
 
 
 def _cosines(a: Array, b: Array) -> Array:
     """Rounded, so that exact ties break the same way on every processor."""
-    return np.round(a @ b.T, 12)
+    cosines = a @ b.T
+    return cosines.round(12, out=cosines)
 
 
 def spreads(directions: Array, classes: Array) -> Scores:
@@ -63,6 +81,6 @@ def spreads(directions: Array, classes: Array) -> Scores:
     sums = np.zeros((len(sizes), directions.shape[1]))
     np.add.at(sums, classes, directions)
     same, every = (sums**2).sum(), (sums.sum(axis=0) ** 2).sum()
-    within = 1 - (same - n) / (sizes * (sizes - 1)).sum()
+    within = 1 - (same - n) / max((sizes * (sizes - 1)).sum(), 1)
     between = 1 - (every - same) / (n**2 - (sizes**2).sum())
     return {"within": max(float(within), 0.0), "between": max(float(between), 0.0)}

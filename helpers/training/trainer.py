@@ -12,9 +12,11 @@ from helpers.ideas.loss import MIN_TEMPERATURE, softmax_loss
 from helpers.training.encoder import Adam, Encoder
 from helpers.training.rules import (
     Batch,
+    ExtraRule,
     NegativeRule,
     PairRule,
     choose_negatives,
+    draw_extra,
     draw_pairs,
     refuse_a_list_of_pairs,
 )
@@ -86,6 +88,7 @@ def train(
     rate: float = 0.01,
     queue: int = 0,
     momentum: float = 0.99,
+    extra: ExtraRule | None = None,
     loss: Loss | None = None,
     rng: Seed = 0,
 ) -> Run:
@@ -95,6 +98,7 @@ def train(
     With `second_views`, positives come from there through a second, linear tower, and the loss
     runs both ways. With a `queue`, that many earlier positives are candidates too, and positives
     are embedded by a copy of the encoder that follows it with `momentum` and gets no gradient.
+    `extra(anchors, encoder, step, rng)` returns more rows, to embed as candidates for every anchor.
     `loss(logits, keep)` replaces InfoNCE; it returns each row's loss and their gradient.
     """
     first, two_towers = as_views(views, "views"), second_views is not None
@@ -110,8 +114,8 @@ def train(
         raise ValueError(f"views has {first.shape[1]} rows, but second_views {second.shape[1]}")
     if batch == 2:
         refuse_a_list_of_pairs(pair_rule)
-    if two_towers and queue:
-        raise ValueError("a queue copies the one encoder, so it cannot go with second_views")
+    if two_towers and (queue or extra):
+        raise ValueError("second_views needs a square matrix, so it cannot go with queue or extra")
 
     encoder = Encoder([first.shape[2], *layers], rng)
     partner = Encoder([second.shape[2], layers[-1]], rng) if two_towers else encoder
@@ -132,6 +136,9 @@ def train(
     with one_thread():
         for step in range(steps):
             anchors, positives = draw_pairs(pair_rule, batch, rng, first.shape[1])
+            if extra:
+                more = draw_extra(extra(anchors.copy(), encoder, step, rule_rng), first.shape[1])
+                positives = np.concatenate([positives, more])
             candidates = np.concatenate([positives, candidates[:queue]])
             inputs = pick_views(first, anchors, rng), pick_views(second, positives, rng)
             slowing = rate * (1 - step / steps)

@@ -5,7 +5,7 @@ import tracemalloc
 import numpy as np
 import pytest
 
-from helpers import audit, hardest_negatives, info_nce, sample_pairs
+from helpers import audit, audit_pairs, hardest_negatives, info_nce, sample_pairs
 
 
 def with_peak_megabytes(call):
@@ -43,3 +43,10 @@ def test_audit():
     points, labels = rng.random((100_000, 384), np.float32), rng.integers(4, size=100_000)
     report, peak = with_peak_megabytes(lambda: audit(points, labels, metric="cosine"))
     assert report.mined_false_negative_rate == pytest.approx(0.25, abs=0.04) and peak < 1000
+
+
+def test_audit_pairs():
+    anchors = np.random.default_rng(0).standard_normal((100_000, 384), np.float32)
+    positives = np.vstack([anchors[:60_000], -anchors[60_000:]])
+    report, peak = with_peak_megabytes(lambda: audit_pairs(anchors, positives))
+    assert report.recall_at_1 == pytest.approx(0.6, abs=4 * report.recall_error) and peak < 1200

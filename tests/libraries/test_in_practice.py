@@ -1,0 +1,80 @@
+"""The page "In practice", and real tensors, with the real libraries: the `libraries` extra."""
+
+import contextlib
+import re
+
+import numpy as np
+import pytest
+import scipy.sparse
+import torch
+from lessons import ROOT
+
+from helpers import audit, info_nce, unit
+from helpers.ideas.loss import softmax_loss
+
+
+@pytest.fixture(scope="module")
+def page(tmp_path_factory):
+    names, text = {}, (ROOT / "docs/in-practice.md").read_text(encoding="utf-8")
+    with contextlib.chdir(tmp_path_factory.mktemp("practice")):
+        for snippet in re.findall(r"```python\n(.*?)```", text, re.DOTALL):
+            exec(snippet, names)
+    names["model"].eval()
+    return names
+
+
+def test_the_pytorch_loss_is_ours(page):
+    rng = np.random.default_rng(0)
+    a, p = (torch.tensor(x, requires_grad=True) for x in rng.normal(size=(2, 6, 4)))
+    loss = page["contrastive_loss"](a, p, 0.1)
+    loss.backward()
+    for ours, theirs in zip(info_nce(a, p, temperature=0.1), (loss.item(), a.grad, p.grad)):
+        np.testing.assert_allclose(ours, theirs)
+    keep = rng.random((4, 6)) < 0.5
+    masked = page["contrastive_loss"](a[:4], p, 0.1, torch.tensor(keep)).item()
+    assert masked == pytest.approx(softmax_loss(unit(a[:4]) @ unit(p).T / 0.1, keep)[0].mean())
+
+
+@pytest.mark.parametrize("name", ["plain", "cached"])
+def test_the_librarys_losses_are_ours(page, name):
+    model, texts = (
+        page["model"],
+        [page["queries"][:20], page["answers"][:20], page["answers"][20:40]],
+    )
+    a, p, mined = map(model.encode, texts)
+    with torch.no_grad():
+        two, three = (
+            page[name]([model.preprocess(t) for t in texts[:n]], None).item() for n in (2, 3)
+        )
+    assert two == pytest.approx(info_nce(a, p, temperature=0.1)[0], rel=1e-3)
+    assert three == pytest.approx(
+        softmax_loss(a @ np.vstack([p, mined]).T / 0.1)[0].mean(), rel=1e-3
+    )
+
+
+def test_the_sampler_keeps_repeats_apart(page):
+    repeated = page["Dataset"].from_dict({"anchor": list("abcdef"), "positive": list("xxyyzz")})
+    batches = list(page["trainer"].get_batch_sampler(repeated, batch_size=3, drop_last=False))
+    assert batches and all(len({row // 2 for row in batch}) == len(batch) for batch in batches)
+
+
+def test_mining_keeps_its_margin_and_a_small_pool_loses_pairs(page):
+    model, triplets = page["model"], page["triplets"]
+    a, p, n = (model.encode(list(triplets[column])) for column in triplets.column_names)
+    positive = np.vecdot(a, p)
+    assert (np.vecdot(a, n) <= positive - 0.05 * abs(positive) + 1e-5).all()
+    default = page["mine_hard_negatives"](
+        page["pairs"], model, num_negatives=1, relative_margin=0.05
+    )
+    assert len(default) < len(triplets)
+
+
+def test_real_tensors_and_sparse_matrices():
+    points = torch.randn(30, 4, generator=torch.Generator().manual_seed(0)).bfloat16()
+    labels = torch.arange(30) % 3
+    expected = audit(points.float().numpy(), labels.numpy()).grey_zone_rate
+    points.requires_grad_()
+    for x, y in [(points, labels), (list(points), list(labels)), (points, labels[:, None])]:
+        assert audit(x, y).grey_zone_rate == pytest.approx(expected)
+    with pytest.raises(TypeError, match="toarray"):
+        unit(scipy.sparse.eye(3).tocsr())
