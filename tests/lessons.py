@@ -10,6 +10,7 @@ from pathlib import Path
 import nbformat
 
 from helpers.command.files import LESSONS, solutions_of
+from helpers.draw.sliders import Slider
 
 ROOT = Path(__file__).resolve().parents[1]
 
@@ -52,11 +53,19 @@ def run_cell(source, names):
     return printed.getvalue(), value
 
 
-class Lesson:
-    """A lesson run on other seeds. Its variables are attributes."""
+def as_text(output):
+    """What a reader would see of `run_cell`'s answer, less the pixels."""
+    printed, value = output
+    return printed, value.shown["text/plain"] if isinstance(value, Slider) else getattr(
+        value, "alt", repr(value)
+    )
 
-    def __init__(self, number, seeds):
-        self.cells = [cell.source for cell in code_cells(read(number))]
+
+class Lesson:
+    """A lesson, or some of its cells, run on other seeds. Its variables are attributes."""
+
+    def __init__(self, number, seeds, cells=None):
+        self.cells = [c.source for c in cells or read(number).cells if c.cell_type == "code"]
         assert "SEEDS = range(5)" in self.cells[0]
         self.cells[0] = self.cells[0].replace("SEEDS = range(5)", f"SEEDS = {seeds!r}")
         self.names = {}

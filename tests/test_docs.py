@@ -2,7 +2,7 @@ import doctest
 import re
 
 from lessons import ROOT
-from refresh import signature_figure
+from PIL import Image
 
 import helpers
 from helpers import draw
@@ -25,5 +25,7 @@ def test_links_lead_somewhere():
             assert (page.parent / target).exists(), (page.name, target)
 
 
-def test_the_readmes_picture_is_the_lessons():
-    assert (ROOT / "docs/overlap-zone.png").read_bytes() == signature_figure()
+def test_the_readmes_picture_moves():
+    assert "docs/moving-points.gif" in (ROOT / "README.md").read_text(encoding="utf-8")[:100]
+    with Image.open(ROOT / "docs/moving-points.gif") as film:
+        assert film.n_frames > 20

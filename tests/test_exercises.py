@@ -120,10 +120,11 @@ ANSWERS = {
     ),
     "2.4": (
         mine(lambda p, m: min(p * (1 - m), p * (1 + m))),
-        (mine(lambda p, m: p * (1 - m)), "negative score"),
+        (mine(lambda p, m: p * (1 - m)), "below 0"),
         (mine(lambda p, m: p - m), "fixed amount"),
-        (mine(lambda p, m: min(p, p * (1 - m))), "negative score"),
+        (mine(lambda p, m: min(p, p * (1 - m))), "below 0"),
         (mine(lambda p, m: p - m * abs(p) + 1e-9), "equals the limit"),
+        (lambda p, s, m, k: np.argsort(-s[s < p - m * abs(p)])[:k], "numbering the survivors"),
     ),
     "3.1": (
         lambda a, p: [[x @ y / math.hypot(*x) / math.hypot(*y) for y in p] for x in a],
@@ -163,7 +164,8 @@ def test_stub_solution_other_answers_and_mistakes(exercise):
     names = {"check": check}
     verdicts = [run_cell(cell.source, names)[1] for cell in cells[place - 1 : place + 1]]
     assert verdicts[1].status == "not attempted" and not verdicts[1]
-    assert not any(name in cell.source for cell in cells[place + 1 :])
+    later = [cell.source for cell in cells[place + 1 :] if name in cell.source]
+    assert all(source.startswith(f'if check("{exercise}", {name}):') for source in later)
 
     assert check(exercise, S[name]) and check(exercise, other)
     constant = S[name](*next(EXERCISES[exercise].cases(np.random.default_rng(0))))
@@ -226,3 +228,13 @@ def test_warnings_and_prints_do_not_spill_out(capsys):
 
     assert check("1.2", noisy) and capsys.readouterr() == ("", "")
     assert "labels are [0 1 1 2] -inf" in check("1.2", lambda y: noisy(y) + 1).message
+
+
+def test_under_nbgrader_a_failure_raises_and_marking_draws_new_cases(monkeypatch):
+    memory, solution = {}, S["possible_positives"]
+    assert check("1.2", lambda y: memory.setdefault(repr(y), solution(y)))
+    monkeypatch.setenv("NBGRADER_EXECUTION", "validate")
+    assert check("1.2", lambda y: memory[repr(y)])
+    monkeypatch.setenv("NBGRADER_EXECUTION", "autograde")
+    with pytest.raises(AssertionError, match="not yet"):
+        check("1.2", lambda y: memory[repr(y)])

@@ -1,6 +1,5 @@
 """Run the lessons and store their outputs: `python run.py refresh [NOTEBOOK ...]`."""
 
-import base64
 import sys
 from pathlib import Path
 
@@ -8,21 +7,34 @@ import matplotlib.font_manager  # noqa: F401  (builds the font cache, whose noti
 import nbformat
 from nbclient import NotebookClient
 
-from helpers.command.files import LESSONS
+from helpers.command.files import LESSONS, write_whole
+from helpers.command.lessons import as_bytes
 
 ROOT = Path(__file__).resolve().parents[1]
 
 
-def signature_figure():
-    """The README's picture: the first figure of lesson 2, as stored."""
-    cells = nbformat.read(LESSONS[1], 4).cells
-    bundles = [output.get("data", {}) for cell in cells for output in cell.get("outputs", [])]
-    return base64.b64decode(next(b["image/png"] for b in bundles if "image/png" in b))
+# Run after lesson 1, in its kernel: the README's picture is that lesson's slider, playing.
+FILM = """
+import io
+from PIL import Image
+
+steps = [*range(0, 60, 3), *range(60, 201, 10)]
+stills = [draw.moving(f"Step {{n}}", paths, clusters, zone, n) for n in steps]
+frames = [Image.open(io.BytesIO(s.png)).convert("RGB").resize((800, 495)) for s in stills]
+palette = frames[10].quantize(48, Image.Quantize.MAXCOVERAGE, kmeans=3)
+first, *rest = (frame.quantize(palette=palette, dither=Image.Dither.NONE) for frame in frames)
+waits = [1200, *[120] * (len(rest) - 1), 2500]
+first.save({path!r}, save_all=True, append_images=rest, duration=waits, loop=0)
+"""
 
 
 def refresh(path):
     before = path.read_bytes()
     notebook = nbformat.reads(before.decode("utf-8"), 4)
+    film = [nbformat.v4.new_code_cell(FILM.format(path=str(ROOT / "docs/moving-points.gif")))]
+    own = len(notebook.cells)
+    if path.resolve() == LESSONS[0] and any("draw.moving(" in c.source for c in notebook.cells):
+        notebook.cells += film
     NotebookClient(
         notebook,
         coalesce_streams=True,
@@ -30,7 +42,8 @@ def refresh(path):
         store_widget_state=False,
         resources={"metadata": {"path": path.parent}},
     ).execute()
-    # A stored widget has no kernel behind it, and would hide its still picture.
+    del notebook.cells[own:]
+    # A stored widget has no kernel behind it, and would show as an error.
     notebook.metadata.pop("widgets", None)
     notebook.metadata.language_info.pop("version")
     for cell in notebook.cells:
@@ -38,13 +51,10 @@ def refresh(path):
             output.get("data", {}).pop("application/vnd.jupyter.widget-view+json", None)
     if path.read_bytes() != before:
         sys.exit(f"{path.name} was saved while it ran, so it is left as saved. Refresh it again.")
-    draft = path.with_suffix(".tmp")
-    nbformat.write(notebook, draft)
-    draft.replace(path)
+    write_whole(path, as_bytes(notebook))
 
 
 if __name__ == "__main__":
     for path in [Path(name) for name in sys.argv[1:]] or LESSONS:
         print(f"running {path.name}", flush=True)
         refresh(path)
-    (ROOT / "docs/overlap-zone.png").write_bytes(signature_figure())

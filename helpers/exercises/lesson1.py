@@ -86,7 +86,7 @@ EXERCISES = {
         lambda a, c: cosines(a, c).argmax(),
         "Return the row number of the candidate with the largest cosine.",
         {
-            "ranking by dot product. Divide by each candidate's length.": lambda a, c: (
+            "ranking by dot product. Divide by each row's own length (`axis=1`).": lambda a, c: (
                 c @ a
             ).argmax(),
             "ranking by distance. Use direction only.": lambda a, c: norm(c - a, axis=1).argmin(),

@@ -133,7 +133,7 @@ EXERCISES = {
         "flag_suspects(scores, k, cap)",
         suspect_cases,
         suspects,
-        "Flag a cell only if it is off the diagonal, in its row's top k, and above the cap.",
+        "True means suspect: off the diagonal, in its row's top k, and above the cap.",
         {
             "flagging a score that equals the cap. It must be above.": partial(suspects, above=ge),
             "letting the positive take one of the k places.": (
@@ -143,7 +143,7 @@ EXERCISES = {
             "taking k + 1 with the diagonal in. The positive need not be among them.": (
                 lambda s, k, cap: suspects(s, k + 1, cap, own=None)
             ),
-            "zeroing the diagonal. Zero outranks negative scores.": partial(suspects, own=0),
+            "zeroing the diagonal. Zero outranks scores below zero.": partial(suspects, own=0),
             "taking the lowest k. Suspects have the highest scores.": [
                 partial(suspects, sign=-1, own=own) for own in (-np.inf, np.inf, None)
             ],
@@ -157,12 +157,12 @@ EXERCISES = {
         "mine_with_margin(positive, scores, margin, k)",
         margin_cases,
         mined(),
-        "Drop what is not below the positive by the margin. List the positions of the k best left.",
+        "Drop what is not below the positive by the margin. List where the k hardest left are.",
         {
             "keeping a score that equals the limit. It must be below.": mined(below=le),
             "treating the margin as a fixed amount.": mined(lambda p, m: p - m),
             "mining without the margin.": (mined(lambda p, m: p), mined(lambda p, m: 9)),
-            "multiplying by 1 - margin. A negative score needs a limit that is lower still.": (
+            "multiplying by 1 - margin. That does not lower a `positive` below 0.": (
                 mined(lambda p, m: p * (1 - m)),
                 mined(lambda p, m: min(p, p * (1 - m))),
             ),
@@ -171,6 +171,10 @@ EXERCISES = {
             ),
             "listing them in the wrong order. The hardest is first.": lambda *c: mined()(*c)[::-1],
             "taking the easiest. The hardest have the highest scores.": mined(sign=1),
+            "numbering the survivors. Return positions in `scores`.": (
+                lambda p, s, m, k: np.argsort(-s[s < p - m * abs(p)])[:k],
+                lambda p, s, m, k: np.argsort(s[s < p - m * abs(p)])[::-1][:k],
+            ),
             "returning scores. Return their positions.": (
                 lambda *c: lambda actual: close(actual, c[1][mined()(*c)])
             ),

@@ -65,7 +65,7 @@ EXERCISES = {
         "score_matrix(anchors, positives)",
         matrix_cases,
         lambda a, p: unit(a) @ unit(p).T,
-        "Entry [i, j] is the cosine of anchor i with positive j.",
+        "Entry [i, j] is the cosine of anchor i with positive j. Each row has its own length.",
         {
             "using dot products. Scale every row to length 1 first.": lambda a, p: a @ p.T,
             "scaling only the anchors.": lambda a, p: unit(a) @ p.T,
@@ -93,7 +93,10 @@ EXERCISES = {
                 lambda b, each: b // each // 2,
                 lambda b, each: b // each // 4,
             ),
-            "rounding up, which does not fit.": lambda b, each: ceil(sqrt(b / each) / 2),
+            "rounding up, which does not fit.": (
+                lambda b, each: ceil(sqrt(b / each) / 2),
+                lambda b, each: round(sqrt(b / each) / 2),
+            ),
             "not rounding down to a whole number.": lambda b, each: sqrt(b / each) / 2,
             "refusing a matrix that fits exactly.": lambda b, each: isqrt((b - 1) // each) // 2,
         },
@@ -128,7 +131,7 @@ EXERCISES = {
         "own_copies(batches, size)",
         queue_cases,
         copies,
-        "At each step, count first. Then add the batch, and keep the newest `size` keys.",
+        "Count, then add the batch and keep the newest `size` keys. In a batch, later is newer.",
         {
             "keeping too many keys. `size` counts keys, not batches.": (
                 lambda batches, size: copies(batches, size * batches.shape[1]),

@@ -34,3 +34,11 @@ def mine_with_margin(positive, scores, margin, k):
     """
     hardest_first = np.argsort(-scores)
     return hardest_first[scores[hardest_first] < positive - margin * abs(positive)][:k]
+
+
+def choose_negatives(batch):
+    """Lab 2.5, one sound idea: a quarter of the batch are classmates, and they mostly rank first.
+    So skip the 32 hardest, and keep the rest.
+    """
+    scores = np.where(batch.others, batch.scores, -np.inf)
+    return batch.others & (scores < np.sort(scores, axis=1)[:, [-32]])

@@ -40,3 +40,11 @@ def own_copies(batches, size):
         counts.append(sum(queue.count(item) for item in batch))
         queue = [*queue, *batch][-size:]
     return counts
+
+
+def choose_batch(memory, size, rng):
+    """Lab 3.5, one sound idea: start from a random row, and draw the batch from its 20 nearest.
+    The rows are then hard negatives for each other, and every row still gets its turn.
+    """
+    nearest = np.argsort(-memory @ memory[rng.integers(len(memory))])[:20]
+    return rng.choice(nearest, size, replace=False)

@@ -27,7 +27,7 @@ for value in slider.values:
     times.append(1000 * (time.perf_counter() - start))
 print(f"{statistics.median(times):.0f} ms (slowest {max(times):.0f})")
 """
-ROWS = np.arange(1_000_000)
+ROWS = np.arange(100_000)
 
 
 def normal(*shape):
@@ -38,17 +38,9 @@ LARGE = {
     "`info_nce`, B = 32,768, d = 128": lambda: partial(
         h.info_nce, *normal(2, 32_768, 128), temperature=0.1
     ),
-    "`hardest_negatives`, 50,000 × 384, k = 10": lambda: partial(
-        h.hardest_negatives, normal(50_000, 384), ROWS[:50_000] % 9, k=10
-    ),
-    "`sample_pairs`, 100,000 from a million labels in 100,000 classes": lambda: partial(
-        h.sample_pairs, ROWS % 100_000, 100_000, kind="positive", rng=0
-    ),
-    "the same, one class holding all but one": lambda: partial(
-        h.sample_pairs, ROWS == 0, 100_000, kind="negative", rng=0
-    ),
-    "`audit`, 100,000 × 384": lambda: partial(h.audit, normal(100_000, 384), ROWS[:100_000] % 50),
+    "`audit`, 100,000 × 384": lambda: partial(h.audit, normal(100_000, 384), ROWS % 50),
     "the same, by cosine": lambda: partial(LARGE["`audit`, 100,000 × 384"](), metric="cosine"),
+    "`audit_pairs`, 100,000 × 384": lambda: partial(h.audit_pairs, *normal(2, 100_000, 384)),
 }
 
 
@@ -60,15 +52,20 @@ def large(name):
 
 def lesson(path):
     notebook, marks = nbformat.read(path, 4), []
+    further = [cell.source for cell in notebook.cells].index("## Going further")
+    main = sum(cell.cell_type == "code" for cell in notebook.cells[:further])
     notebook.cells = [cell for cell in notebook.cells if cell.cell_type == "code"]
     notebook.cells += [nbformat.v4.new_code_cell(source) for source in (PEAK, REDRAW)]
     start = time.perf_counter()
     NotebookClient(notebook, on_cell_start=lambda **_: marks.append(time.perf_counter())).execute()
     *cells, peak, redraw = notebook.cells
-    silent = max(b - a for c, a, b in zip(cells, marks, marks[1:]) if ".run(" not in c.source)
+    silent = max(
+        b - a for c, a, b in zip(cells, marks, marks[1:]) if "training" not in str(c.outputs)
+    )
     megabytes = int(peak.outputs[0].text) * 1024 / 1e6
     return (
-        f"{marks[-2] - start:.0f} s",
+        f"{marks[main] - start:.1f} s",
+        f"{marks[-2] - start:.1f} s",
         f"{megabytes:.0f} MB",
         f"{silent:.1f} s",
         redraw.outputs[-1].text.strip(),
@@ -76,8 +73,8 @@ def lesson(path):
 
 
 if __name__ == "__main__":
-    print("| Lesson | Run time | Peak memory | Longest silent cell | Slider redraw |")
-    print("|---|--:|--:|--:|--:|")
+    print("| Lesson | Main path | Whole | Peak memory | Longest silent cell | Slider redraw |")
+    print("|---|--:|--:|--:|--:|--:|")
     for path in LESSONS:
         print(f"| {path.name[1]} |", " | ".join(lesson(path)), "|", flush=True)
     print("\n| Job | Time | Peak memory, input included |\n|---|--:|--:|")

@@ -7,6 +7,8 @@ from pytorch_metric_learning.utils.loss_and_miner_utils import get_random_triple
 from sklearn.neighbors import NearestNeighbors
 from torch.nn.functional import cross_entropy, normalize
 
+from helpers import sample_pairs
+
 
 def contrastive_loss(a, p, temperature):
     return cross_entropy((normalize(a) / temperature) @ normalize(p).T, torch.arange(len(a)))
@@ -67,3 +69,58 @@ def random_triplets(labels, per_anchor):
     triplets = get_random_triplet_indices(torch.from_numpy(labels), t_per_anchor=per_anchor)
     anchors, positives, negatives = (rows.numpy() for rows in triplets)
     return np.column_stack([anchors, positives]), np.column_stack([anchors, negatives])
+
+
+def directions(points):
+    points = points.copy()
+    faiss.normalize_L2(points)
+    return points
+
+
+def faiss_audit(points, labels):
+    """The audit's figures by cosine, from samples as large as its own, with no care for ties."""
+    x, rng, n = directions(points), np.random.default_rng(0), len(points)
+    pairs = (sample_pairs(labels, 50_000, kind=kind, rng=rng) for kind in ("positive", "negative"))
+    near, far = (np.vecdot(x[pair[:, 0]], x[pair[:, 1]]) for pair in pairs)
+    cap, anchors = np.quantile(near, 0.1), rng.choice(n, min(n, 3000), replace=False)
+    scores, rows = (m[:, 1:] for m in faiss.knn(x[anchors], x, 101, faiss.METRIC_INNER_PRODUCT))
+    same = labels[rows] == labels[anchors, None]
+    hard = np.sort(np.where(same, -9, scores))[:, -8:]
+    for label in np.unique(labels[anchors[hard[:, 0] == -9]]):  # lists with too few true negatives
+        short = (labels[anchors] == label) & (hard[:, 0] == -9)
+        hard[short] = faiss.knn(
+            x[anchors[short]], x[labels != label], 8, faiss.METRIC_INNER_PRODUCT
+        )[0]
+    in_batch = []
+    for size in (128, 32):
+        batches = np.array([rng.choice(n, size, replace=False) for _ in range(4096 // size)])
+        order = np.argsort(-x[batches] @ x[batches].swapaxes(1, 2))[:, :, 1:2]
+        in_batch.append(
+            np.take_along_axis(
+                labels[batches][:, None] == labels[batches][..., None], order, 2
+            ).mean()
+        )
+    return [cap, np.mean(far > cap), np.mean(hard > cap), same[:, 0].mean(), *in_batch]
+
+
+def faiss_audit_pairs(anchors, positives):
+    """The same for `audit_pairs`, where only exact copies count as repeats."""
+    a, p, rng, n = (
+        directions(anchors),
+        directions(positives),
+        np.random.default_rng(0),
+        len(anchors),
+    )
+    ids = [np.unique(x.view(f"V{x[0].nbytes}").ravel(), return_inverse=True)[1] for x in (a, p)]
+    asked = rng.choice(n, min(n, 3000), replace=False)
+    scores, rows = faiss.knn(a[asked], p, 51, faiss.METRIC_INNER_PRODUCT)
+    found, own = ids[1][rows] == ids[1][asked, None], np.vecdot(a[asked], p[asked])[:, None]
+    passing = ~found & (scores < own - 0.05 * abs(own))
+    batches = np.array(ids)[:, [rng.choice(n, 128, replace=False) for _ in range(2000)]]
+    repeats = (np.diff(np.sort(batches)) == 0).any(axis=(0, 2)).mean()
+    return [
+        found[:, 0].mean(),
+        found[:, :10].any(axis=1).mean(),
+        passing.sum() / (~found).sum(),
+        repeats,
+    ]

@@ -56,7 +56,7 @@ def experiment(rng):
     digits = helpers.Digits()
     views = digits.views()
     images = helpers.Experiment(digits, same_image, views=views)
-    for batch in (8, 128, 512):
+    for batch in (8, 128):
         ours = partial(images.run, "", batch=batch)
         rivals = {"PyTorch": lambda batch=batch: list(in_torch(batch))}
         compare(f"`Experiment.run`, five seeds, batch {batch}", ours, rivals, agree)
@@ -84,11 +84,33 @@ def hardest_negatives(rng):
     def agree(ours, theirs):  # the peers round in float32
         np.testing.assert_allclose(ours[1], theirs, rtol=1e-4)
 
-    for n, width in [(2000, 32), (10_000, 384)]:
+    for n, width in [(10_000, 384)]:
         points, labels = clustered(rng, n, width, 10)
         rivals = {name: partial(f, points, labels, 10) for name, f in peers.HARDEST.items()}
         ours = partial(helpers.hardest_negatives, points, labels, k=10)
         compare(f"`hardest_negatives`, {n:,} × {width}, k = 10", ours, rivals, agree)
+
+
+def audits(rng):
+    def agree(ours, theirs):  # each side has its own sample
+        np.testing.assert_allclose(ours, theirs, atol=0.04)
+
+    def labelled():
+        r = helpers.audit(points, labels, metric="cosine")
+        in_batch = [shares[1] for shares in r.false_by_rank_in_batch.values()]
+        return [r.cap, r.grey_zone_rate, r.hard_negatives_lost, r.false_by_rank[1], *in_batch]
+
+    def paired():
+        r = helpers.audit_pairs(points, others)
+        return [r.recall_at_1, r.recall_at_10, r.filters["margin"].kept, r.repeat_chance[128]]
+
+    for n, classes in [(3000, 77), (100_000, 2000)]:
+        points, labels = clustered(rng, n, 384, classes)
+        others = points + 9 * rng.standard_normal(points.shape, np.float32)
+        rivals = {"faiss and NumPy": partial(peers.faiss_audit, points, labels)}
+        compare(f"`audit`, {n:,} × 384", labelled, rivals, agree)
+        rivals = {"faiss and NumPy": partial(peers.faiss_audit_pairs, points, others)}
+        compare(f"`audit_pairs`, {n:,} × 384", paired, rivals, agree)
 
 
 def sample_pairs(rng):
@@ -109,6 +131,6 @@ def sample_pairs(rng):
 
 if __name__ == "__main__":
     print("| Job | Ours (ms) | Fastest peer (ms) | Peer | Speed-up |\n|---|--:|--:|---|--:|")
-    for job in (experiment, info_nce, hardest_negatives, sample_pairs):
+    for job in (experiment, audits, info_nce, hardest_negatives, sample_pairs):
         if job.__name__ in sys.argv[1:] or len(sys.argv) == 1:
             job(np.random.default_rng(0))

@@ -1,0 +1,121 @@
+"""The labs: a student's rule trains an encoder, with no labels and a score to beat."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+from numpy.random import Generator
+
+from helpers.domains.dataset import Dataset
+from helpers.domains.houses import HouseNumbers
+from helpers.domains.images import Digits
+from helpers.domains.video import Video
+from helpers.exercises.exercise import Answer
+from helpers.ideas.geometry import unit
+from helpers.training.encoder import Encoder
+from helpers.training.experiment import Experiment
+from helpers.training.rules import Batch, PairRule
+from helpers.validate import Array, as_rows
+
+Setting = tuple[Dataset, dict[str, Any], Callable[[Answer], dict[str, Any]]]
+
+
+@dataclass(frozen=True)
+class Lab:
+    name: str
+    setting: Callable[[], Setting]  # the data, the recipe, and the changes that an answer makes
+    score: str
+    target: float  # between the lazy answers and the sound ones, which the tests both try
+    lazy_name: str
+    lazy: Answer
+
+    def prepare(self) -> tuple[Experiment, Callable[[Answer], dict[str, Any]]]:
+        data, recipe, changes = self.setting()
+        return Experiment(data, _same_row(len(data.inputs)), **recipe), changes
+
+
+def _same_row(n: int) -> PairRule:
+    return lambda size, rng: (rows := rng.choice(n, size, replace=False), rows)
+
+
+def _read_only(array: Array) -> Array:
+    view = array.view()
+    view.flags.writeable = False
+    return view
+
+
+def pairs() -> Setting:
+    video = Video(rng=15)  # not the lesson's clips, whose labels are in the notebook
+    given = [_read_only(array) for array in (video.clip, video.time, video.pixels)]
+    recipe = {"batch": 64, "steps": 400, "temperature": 0.2}
+    return video, recipe, lambda answer: {"pair_rule": lambda size, rng: answer(*given, size, rng)}
+
+
+def next_frame(_clip: Array, time: Array, _frames: Array, size: int, rng: Generator) -> Any:
+    rows = rng.choice(np.flatnonzero(time < time.max()), size, replace=False)
+    return rows, rows + 1
+
+
+def negatives() -> Setting:
+    def without_rows(batch: Batch) -> Batch:  # row numbers could be looked up in the labels
+        places = np.arange(len(batch.anchors))
+        return replace(batch, anchors=places, candidates=places, scores=batch.scores.copy())
+
+    digits = Digits(range(4))
+    recipe = {
+        "views": digits.views(),
+        "layers": (64, 32),
+        "batch": 128,
+        "steps": 150,
+        "temperature": 0.15,
+    }
+    return (
+        digits,
+        recipe,
+        lambda answer: {"negative_rule": lambda batch: answer(without_rows(batch))},
+    )
+
+
+def batches() -> Setting:
+    houses, steps = HouseNumbers(), 1000
+    order = np.random.default_rng(35).permutation(1000)  # or row 123 would be known to resemble 124
+    start = _read_only(unit(houses.inputs[order]))
+
+    def changes(answer: Answer) -> dict[str, Any]:
+        memory = [start]
+
+        def pair_rule(size: int, rng: Generator) -> tuple[Array, Array]:
+            rows = as_rows(answer(memory[0], size, rng), "your answer", 1000)
+            if rows.shape != (size,):
+                raise ValueError(
+                    f"the budget is {size} row numbers, but you gave shape {rows.shape}"
+                )
+            return order[rows], order[rows]
+
+        def remember(_anchors: Array, encoder: Encoder, step: int, _rng: Generator) -> list[int]:
+            if step % 100 == 99:  # after the last step, the next seed starts again from the pixels
+                memory[0] = _read_only(encoder(houses.inputs[order])) if step < steps - 1 else start
+            return []
+
+        return {"pair_rule": pair_rule, "extra": remember}
+
+    recipe = {
+        "views": houses.views(),
+        "layers": (64, 32),
+        "batch": 4,
+        "steps": steps,
+        "temperature": 0.1,
+    }
+    return houses, recipe, changes
+
+
+def any_rows(memory: Array, size: int, rng: Generator) -> Array:
+    return rng.choice(len(memory), size, replace=False)
+
+
+LABS = {
+    "1.5": Lab("choose_pairs", pairs, "few_label", 34, "the next frame", next_frame),
+    "2.5": Lab("choose_negatives", negatives, "few_label", 93, "all negatives", lambda b: b.others),
+    "3.5": Lab("choose_batch", batches, "recall", 29, "random rows", any_rows),
+}
