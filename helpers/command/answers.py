@@ -1,11 +1,12 @@
 """Find a student's answers in a notebook, wherever they are, with the code that they rely on."""
 
 import ast
+import dis
 import re
-import symtable
 from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
+from types import CodeType
 from typing import Any
 
 import nbformat
@@ -18,8 +19,8 @@ def read(path: Path) -> Any:
         for cell in notebook.cells:
             cell.source = cell.source.replace("\r\n", "\n")
         return notebook
-    except (ValueError, AttributeError, KeyError, TypeError, nbformat.ValidationError) as error:
-        raise ValueError(f"{path.name} is not a notebook that can be read: {error}") from None
+    except (ValueError, AttributeError, KeyError, TypeError, nbformat.ValidationError):
+        raise ValueError(f"{path.name} is not a notebook that can be read") from None
 
 
 def tagged(cell: Any, tag: str) -> bool:
@@ -51,7 +52,7 @@ def statements(source: str, cell: int = 0) -> list[Statement]:
         for node in ast.parse(python).body:
             first = min(n.lineno for n in [node, *getattr(node, "decorator_list", [])])
             text = "\n".join(python.split("\n")[first - 1 : node.end_lineno])
-            binds, needs = _names(symtable.symtable(ast.unparse(node), "cell", "exec"))
+            binds, needs = _names(compile(ast.unparse(node), "cell", "exec"))
             for target in getattr(node, "targets", []):  # table[key] = value changes `table`
                 binds |= {n.id for n in [getattr(target, "value", 0)] if isinstance(n, ast.Name)}
             binds |= {"*"} if ast.unparse(node).endswith("import *") else set()
@@ -59,20 +60,38 @@ def statements(source: str, cell: int = 0) -> list[Statement]:
                 Statement(cell, first, text, frozenset(binds), frozenset(needs), is_stub(node))
             )
         return found
-    except (SyntaxError, ValueError):
+    except (SyntaxError, ValueError, RecursionError):
         return [Statement(cell, 1, source, frozenset(re.findall(r"(?m)^ *def (\w+)", source)))]
 
 
-def _names(scope: symtable.SymbolTable) -> tuple[set[str], set[str]]:
-    """The names that a scope binds, and the global ones that it or its inner scopes read."""
-    symbols = scope.get_symbols()
-    needs = {s.get_name() for s in symbols if s.is_referenced() and s.is_global()}
-    needs = needs.union(*(_names(inner)[1] for inner in scope.get_children()))
-    return {s.get_name() for s in symbols if s.is_assigned() or s.is_imported()}, needs
+def _names(code: CodeType) -> tuple[set[str], set[str]]:
+    """The global names that code binds, and those that it or its inner functions read."""
+    steps = list(dis.get_instructions(code))
+    needs = {step.argval for step in steps if step.opname in ("LOAD_NAME", "LOAD_GLOBAL")}
+    for inner in code.co_consts:
+        if isinstance(inner, CodeType):
+            own, read = _names(inner)
+            needs |= read - own
+    return {step.argval for step in steps if step.opname in ("STORE_NAME", "STORE_GLOBAL")}, needs
 
 
-def find_answers(notebook: Any, names: Iterable[str], given: str = "") -> dict[str, str]:
-    """For each function that was attempted: its last cell, below the statements that it needs.
+def needed_by(own: Iterable[Statement], every: list[Statement], at: int) -> list[Statement]:
+    """The other statements that `own` rely on when they are used in cell `at`, in order."""
+    taken, todo = set(own), [(at, need) for s in own for need in s.needs | {"*"}]
+    while todo:
+        horizon, need = todo.pop()
+        cells = [s.cell for s in every if need in s.binds]
+        # The definition in force at that point; failing that, the next one.
+        cell = max((n for n in cells if n <= horizon), default=min(cells, default=None))
+        for s in {s for s in every if s.cell == cell and need in s.binds} - taken:
+            taken.add(s)
+            later = s.text.startswith(("def ", "class ", "@"))  # these look names up when called
+            todo += [(at if later else s.cell, further) for further in s.needs]
+    return sorted(taken - set(own))
+
+
+def find_answers(notebook: Any, names: Iterable[str], given: str = "") -> dict[str, list[str]]:
+    """For each function that was attempted: the statements that it needs, then its last cell.
 
     `given` is code that will have run already, so statements that are in it are left out.
     """
@@ -80,22 +99,19 @@ def find_answers(notebook: Any, names: Iterable[str], given: str = "") -> dict[s
     every = [s for n, source in code.items() for s in statements(source, n) if not s.stub]
     provided, answers = {s.text for s in statements(given)}, {}
     for name in names:
-        home = max((s.cell for s in every if name in s.binds), default=None)
-        if home is None:
-            continue
-        checks = (n for n in code if n >= home and re.search(rf"check\(.*\b{name}\b", code[n]))
-        checked = next(checks, home)
-        own = {s for s in every if s.cell == home}
-        taken, todo = set(own), [(checked, need) for s in own for need in s.needs | {"*"}]
-        while todo:
-            horizon, need = todo.pop()
-            cells = [s.cell for s in every if need in s.binds]
-            # The definition in force at that point; failing that, the next one.
-            cell = max((n for n in cells if n <= horizon), default=min(cells, default=None))
-            for s in {s for s in every if s.cell == cell and need in s.binds} - taken:
-                taken.add(s)
-                at = checked if s.text.startswith(("def ", "class ", "@")) else s.cell
-                todo += [(at, further) for further in s.needs]
-        needed = dict.fromkeys(s.text for s in sorted(taken - own) if s.text not in provided)
-        answers[name] = "\n\n\n".join([*needed, code[home]])
+        if homes := [s.cell for s in every if name in s.binds]:
+            home, call = homes[-1], rf"check\(.*\b{name}\b"
+            checked = next((n for n in code if n >= home and re.search(call, code[n])), home)
+            needed = needed_by([s for s in every if s.cell == home], every, checked)
+            texts = dict.fromkeys(s.text for s in needed if s.text not in provided)
+            answers[name] = [*texts, code[home]]
     return answers
+
+
+def explanation(notebook: Any) -> str:
+    """What the student wrote in the lab's text cell."""
+    prompt = r"\*\*Your explanation for lab.*?\*\*|\*What did you predict.*?\*"
+    texts = [
+        c.source for c in notebook.cells if tagged(c, "explanation") or re.match(prompt, c.source)
+    ]
+    return re.sub(prompt, "", "\n".join(texts)).strip()

@@ -5,14 +5,19 @@ import tempfile
 from collections.abc import Mapping
 from pathlib import Path
 
+NAMES = "01_pair_definitions", "02_hard_and_false_negatives", "03_in_batch_scaling"
 PACKAGE = Path(__file__).resolve().parents[1]
-# An installed package carries the lessons inside it. In a checkout they are beside it.
-IN_CHECKOUT = not (PACKAGE / "notebooks").is_dir()
-SOURCE = (PACKAGE.parent if IN_CHECKOUT else PACKAGE) / "notebooks"
-LESSONS = [
-    SOURCE / f"{name}.ipynb"
-    for name in ("01_pair_definitions", "02_hard_and_false_negatives", "03_in_batch_scaling")
+# The checkout that we are run in or installed from comes first, so that edits there go out.
+# Otherwise the package carries the lessons inside it.
+CHECKOUTS = [
+    folder
+    for folder in (Path.cwd(), *Path.cwd().parents, PACKAGE.parent)
+    if os.path.exists(folder / "helpers/command/main.py") and os.path.isdir(folder / "notebooks")
 ]
+IN_CHECKOUT = bool(CHECKOUTS)
+HELPERS = CHECKOUTS[0] / "helpers" if IN_CHECKOUT else PACKAGE
+SOURCE = (CHECKOUTS[0] if IN_CHECKOUT else PACKAGE) / "notebooks"
+LESSONS = [SOURCE / f"{name}.ipynb" for name in NAMES]
 
 
 def solutions_of(lesson: Path) -> Path:

@@ -1,42 +1,73 @@
 """The lessons as they go out: never solved, stamped with their edition, and with answers kept."""
 
+import builtins
 import hashlib
+import os
 import re
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
 import nbformat
 
-from helpers.command.answers import find_answers, read, tagged
+from helpers.command.answers import explanation, find_answers, read, statements, tagged
 from helpers.command.files import LESSONS
 
 LINK = r"\((0\d_\w+)\.ipynb"  # from one lesson to another
 
 
 def exercises(notebook: Any) -> dict[str, Any]:
-    """Each exercise's cell, by the name of its function."""
+    """Each exercise's cell, by the name of the last function in it."""
     cells = [cell for cell in notebook.cells if tagged(cell, "exercise")]
-    return {
-        name: cell for cell in cells for name in re.findall(r"(?m)^def (\w+)", cell.source)[-1:]
-    }
+    return {name: c for c in cells for name in re.findall(r"(?m)^def (\w+)", c.source)[-1:]}
 
 
 def load() -> dict[Path, Any]:
-    """The source notebooks. One that has been worked in is refused, so no answer gets out."""
+    """The source notebooks, stamped with their edition."""
     lessons = {path: read(path) for path in LESSONS}
     for path, notebook in lessons.items():
-        checked = re.findall(
-            r'(?m)^check\("[\d.]+", (\w+)', "\n".join(c.source for c in notebook.cells)
-        )
-        if solved := find_answers(notebook, sorted({*exercises(notebook), *checked})):
-            raise ValueError(
-                f"{path} is the course's source, but holds an answer ({', '.join(solved)}). Copy "
-                "it to a folder of your own, then restore it with `git restore notebooks`"
-            )
+        if fault := next(_faults(notebook), None):
+            raise ValueError(f"{path} {fault}")
     sources = [cell.source for notebook in lessons.values() for cell in notebook.cells]
     for notebook in lessons.values():
         notebook.metadata.edition = hashlib.sha256(repr(sources).encode()).hexdigest()[:6]
     return lessons
+
+
+def _faults(notebook: Any) -> Iterator[str]:
+    """Why a lesson that has been worked in, or edited, may not go out."""
+    code, names = [c for c in notebook.cells if c.cell_type == "code"], exercises(notebook)
+    checked = re.findall(r'(?m)^check\("[\d.]+", (\w+)', "\n".join(c.source for c in code))
+    if solved := find_answers(notebook, sorted({*names, *checked})):
+        yield (
+            f"is the course's source, but holds an answer ({', '.join(solved)}). Copy it to a "
+            "folder of your own, then restore it with `git restore notebooks`"
+        )
+    if explanation(notebook):
+        yield "holds a written answer to its lab. Copy that out, then put the question back"
+    every = [s for n, cell in enumerate(code) for s in statements(cell.source, n)]
+    known = {name for s in every for name in s.binds} | {*dir(builtins), "display", "get_ipython"}
+    for s in every:
+        if s.needs - known and "*" not in known:
+            yield f"uses {min(s.needs - known)}, which no cell defines: was its section dropped?"
+        if s.stub and not (tagged(code[s.cell], "exercise") and min(s.binds) in names):
+            yield f'has the exercise {min(s.binds)}, which needs its own cell tagged "exercise"'
+    kinds = "".join("e" if tagged(c, "exercise") else "c" * tagged(c, "check") for c in code)
+    if not re.fullmatch("(ec+)*", kinds):
+        yield 'needs a cell tagged "check" after each one tagged "exercise", and none before'
+
+
+def for_a_class(notebook: Any) -> Any:
+    """Give nothing away: no outputs, each conclusion folded, and no word of the answers."""
+    notebook.cells = [cell for cell in notebook.cells if not tagged(cell, "answers")]
+    notebook.metadata.pop("widgets", None)
+    for cell in notebook.cells:
+        if cell.cell_type == "code":
+            cell.outputs, cell.execution_count = [], None
+        elif tagged(cell, "conclusion"):
+            summary = "<summary>What it shows (open this after you have run the cells)</summary>"
+            cell.source = f"<details>{summary}\n\n{cell.source}\n\n</details>"
+    return notebook
 
 
 def as_bytes(notebook: Any) -> bytes:
@@ -47,13 +78,10 @@ def copies(folder: Path, update: bool) -> tuple[dict[str, bytes], str]:
     """The files that `folder` lacks, and the one to open. `update` adds successors to old ones."""
     lessons, names, files = load(), {}, {}
     for path, notebook in lessons.items():
-        successor = f"{path.stem}-{notebook.metadata.edition}.ipynb"
-        old = (folder / path.name).exists() and _edition(
-            folder / path.name
-        ) != notebook.metadata.edition
-        names[path.stem] = (
-            successor if old and update or (folder / successor).exists() else path.name
-        )
+        edition, own = notebook.metadata.edition, folder / path.name
+        successor = own.with_stem(f"{path.stem}-{edition}")
+        old = own.exists() and _edition(own) != edition
+        names[path.stem] = successor.name if (old and update) or successor.exists() else own.name
         if old and names[path.stem] == path.name:
             print(f"{path.name} is from another release: --update puts the new one beside it")
     for path, notebook in lessons.items():
@@ -62,11 +90,9 @@ def copies(folder: Path, update: bool) -> tuple[dict[str, bytes], str]:
             continue
         for cell in notebook.cells:
             cell.source = re.sub(LINK, lambda link: f"({names[link[1]]}", cell.source)
-        if update:
-            for earlier in sorted(
-                folder.glob(f"{path.stem}*.ipynb"), key=lambda p: p.stat().st_mtime
-            ):
-                _carry_over(earlier, notebook)
+        earlier = list(folder.glob(f"{path.stem}*.ipynb")) if update else []
+        for file in sorted(earlier, key=os.path.getmtime):  # the latest attempt wins
+            _carry_over(file, notebook)
         files[names[path.stem]] = as_bytes(notebook)
     return files, names[LESSONS[0].stem]
 
@@ -85,9 +111,12 @@ def _carry_over(earlier: Path, notebook: Any) -> None:
         print(f"carried no answers over, because {error}")
         return
     cells, first = exercises(notebook), next(c for c in notebook.cells if c.cell_type == "code")
-    for name, source in find_answers(old, cells, first.source).items():
-        cells[name].source = source
+    for name, parts in find_answers(old, cells, first.source).items():
+        cells[name].source = "\n\n\n".join(parts)
         print(f"carried {name} over from {earlier.name}")
         for cell in notebook.cells:
             if tagged(cell, "check") and name in cell.source:  # it still says "not attempted"
                 cell.outputs, cell.execution_count = [], None
+    for cell in notebook.cells:
+        if tagged(cell, "explanation") and explanation(old):
+            cell.source = f"{cell.source.split(':** ')[0]}:** {explanation(old)}"

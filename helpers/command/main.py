@@ -1,4 +1,4 @@
-"""Put the lessons in a folder: as notebooks, as web pages, or as an nbgrader course."""
+"""Put the lessons in a folder, in one of several forms, or mark a class's hand-ins."""
 
 import argparse
 import os
@@ -7,51 +7,55 @@ import sys
 from collections.abc import Sequence
 from pathlib import Path
 
+from helpers.command.course import course_files
 from helpers.command.files import IN_CHECKOUT, LESSONS, SOURCE, place, solutions_of
 from helpers.command.lessons import copies
+from helpers.command.marking import mark
+from helpers.command.standalone import standalone_files
+
+FORMS = {
+    "--update": "put the new lessons, with your answers, beside copies from an older release",
+    "--html": "write web pages",
+    "--standalone": "write each lesson as one file, for Colab or another hosted notebook",
+    "--nbgrader": "write an nbgrader course",
+}
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
     parser = argparse.ArgumentParser(
         prog="pair-lessons",
         description="Put the lessons in FOLDER and open them in JupyterLab. "
-        "No file that is already there is ever overwritten.",
+        "No lesson that is already there is ever overwritten.",
     )
-    parser.add_argument(
-        "folder",
-        nargs="?",
-        type=Path,
-        metavar="FOLDER",
-        help="default: my-lessons/ in a checkout, otherwise ./pair-lessons",
-    )
+    where = "default: my-lessons/ in a checkout, otherwise ./pair-lessons"
+    parser.add_argument("folder", nargs="?", type=Path, metavar="FOLDER", help=where)
     parser.add_argument("--no-open", action="store_true", help="do not start JupyterLab")
     parser.add_argument("--solutions", action="store_true", help="also copy the exercises' answers")
     form = parser.add_mutually_exclusive_group()
+    for option, meaning in FORMS.items():
+        form.add_argument(option, action="store_true", help=meaning)
     form.add_argument(
-        "--update", action="store_true", help="put new lessons, with your answers, beside old ones"
+        "--mark", type=Path, metavar="HANDINS", help="mark these for the course in FOLDER"
     )
-    form.add_argument("--html", action="store_true", help="write web pages instead")
-    form.add_argument("--nbgrader", action="store_true", help="write an nbgrader course instead")
     options = parser.parse_args(arguments)
-    exporting = options.html or options.nbgrader
-    if exporting and not options.folder:
-        parser.error("--html and --nbgrader need a FOLDER to write to")
-    if exporting and options.solutions:
-        parser.error("--solutions goes only with a plain copy")
+    for_others = options.html or options.standalone or options.nbgrader or options.mark
+    if for_others and (options.solutions or not options.folder):
+        parser.error("that option needs a FOLDER to write to, and does not go with --solutions")
     default = SOURCE.with_name("my-lessons") if IN_CHECKOUT else Path("pair-lessons")
     folder, first = (options.folder or default).expanduser(), LESSONS[0].name
 
     try:
         if folder.exists() and not folder.is_dir():
             raise ValueError(f"{folder} is a file, not a folder")
+        if options.mark:
+            mark(folder, options.mark.expanduser())
+            return 0
         if options.html:
-            from helpers.command.pages import page_files
+            from helpers.command.pages import page_files  # slow to import
 
             place(page_files(), folder)
-        elif options.nbgrader:
-            from helpers.command.marking import course_files
-
-            place(course_files(), folder)
+        elif for_others:
+            place(course_files() if options.nbgrader else standalone_files(), folder)
         elif folder.resolve() != SOURCE:
             files, first = copies(folder, options.update)
             for path in map(solutions_of, LESSONS) if options.solutions else ():
@@ -60,8 +64,8 @@ def main(arguments: Sequence[str] | None = None) -> int:
     except (OSError, ValueError) as error:
         print(f"pair-lessons: {error}", file=sys.stderr)
         return 1
-    print(f"The lessons are in {folder.resolve()}", flush=True)
-    return 0 if exporting or options.no_open else open_lab(folder, first)
+    print(f"The lessons from {SOURCE} are in {folder.resolve()}", flush=True)
+    return 0 if for_others or options.no_open else open_lab(folder, first)
 
 
 def open_lab(folder: Path, first: str) -> int:

@@ -25,7 +25,7 @@ TEMPLATE = """
 body.jp-Notebook { max-width: 62rem; margin: auto !important; --jp-content-font-size1: 16px; }
 .jp-CodeMirrorEditor .highlight, .jp-OutputArea-output, .jp-RenderedMarkdown { overflow-x: auto; }
 .jp-CodeMirrorEditor .highlight pre { white-space: pre; width: max-content; }
-.jp-OutputArea-child { display: block; }
+.jp-OutputArea-child, .jp-OutputArea-output { display: block !important; width: auto; }
 img[tabindex] { cursor: zoom-in; }
 img[tabindex]:focus { max-width: none !important; width: auto; cursor: default; }
 .anchor-link { display: none; }

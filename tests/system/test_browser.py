@@ -106,7 +106,7 @@ def test_solving_an_exercise(open_in_lab):
     for body, verdict in [
         ("np.argmax(c @ missing)", "line 1:  def pick_positive"),
         ("np.argmax(c @ a)", "ranking by dot product"),
-        ("np.argmax(unit(c) @ a)", "Exercise 1.1: correct."),
+        ("np.argmax(c @ a / np.hypot.reduce(c, axis=1))", "Exercise 1.1: correct."),
     ]:
         cells.nth(2).locator(".cm-content").fill(f"def pick_positive(a, c): return {body}")
         page.keyboard.press("Shift+Enter")
@@ -116,7 +116,7 @@ def test_solving_an_exercise(open_in_lab):
 
 def test_an_audits_labels_stay_text(open_in_lab):
     labels = ["<b>bold</b> $x^2$", r"\(y\) \begin{a}b\end{a}"]
-    source = f"from helpers import audit\naudit([[0], [1], [2], [4]], {labels} * 2)"
+    source = f"from helpers import audit\naudit([[0], [1], [2], [4], [7], [9]], {labels} * 3)"
     notebook = read(1)
     notebook.cells[1:] = [nbformat.v4.new_code_cell(source)]
     page = open_in_lab("audit.ipynb", notebook)

@@ -55,5 +55,10 @@ def test_installed_outside_the_checkout(clone, tmp_path, source):
         assert_serves_the_lessons_safely(server)
     assert not (folder / "solutions").exists()
     run(scripts / "pair-lessons", tmp_path / "course", "--nbgrader", cwd=tmp_path)
+    # Run in a checkout, the installed command exports that checkout's lessons, as edited.
+    lesson = clone / "notebooks" / LESSONS[0].name
+    lesson.write_bytes(lesson.read_bytes().replace(b"What counts as a pair?", b"My own title"))
+    run(scripts / "pair-lessons", tmp_path / "edited", "--standalone", cwd=clone / "docs")
+    assert b"My own title" in (tmp_path / "edited" / lesson.name).read_bytes()
     # Lesson 1 reads every data file.
     run(scripts / "jupyter-execute", LESSONS[0].name, cwd=folder)

@@ -1,97 +1,202 @@
-"""Hand-ins of every kind, marked by nbgrader with the instructor's guide's commands."""
+"""Hand-ins of every kind, marked by `--mark` and by nbgrader's own commands."""
 
+import copy
 import csv
 import inspect
+import re
+import shutil
 import subprocess
 
 import nbformat
 import pytest
-from lessons import LESSONS, solutions
+from lessons import LESSONS, ROOT, read, released_copy, solutions
+from nbformat.v4 import new_code_cell
 from servers import ACTIVATED, BIN, private_jupyter
 
+from helpers.command.lessons import exercises
+
 ANSWERS = {name: inspect.getsource(f) for name, f in solutions().items() if inspect.isfunction(f)}
-WRONG = "def score_matrix(anchors, positives):\n    return anchors @ positives.T"
-ENDLESS = "def score_matrix(anchors, positives):\n    while True:\n        pass"
+NO_LAB = {name: source for name, source in ANSWERS.items() if not name.startswith("choose_")}
+MATRIX = "def score_matrix(a, p):\n    "
+WRONG, ENDLESS = MATRIX + "return a @ p.T", MATRIX + "while True:\n        pass"
+WARNS = ANSWERS["simclr_loss"].replace(
+    "np.fill_diagonal(logits, -np.inf)", "logits += np.log(1 - np.eye(len(logits)))"
+)
+LESSON = f"lesson3/{LESSONS[2].name}"
 
 
-def hand_in(course, student, number, answers, tamper=False, line_end="\n"):
-    name = f"lesson{number}/{LESSONS[number - 1].name}"
-    notebook = nbformat.read(course / "release" / name, 4)
-    for cell in notebook.cells:
-        role = cell.metadata.get("nbgrader", {})
-        cell.source = answers.get(role.get("grade_id"), cell.source)
-        if tamper and role.get("grade"):
-            cell.source, role["points"] = "pass", 50
-    path = course / "submitted" / student / name
-    path.parent.mkdir(parents=True)
-    path.write_text(nbformat.writes(notebook), encoding="utf-8", newline=line_end)
-    return path
-
-
-@pytest.fixture(scope="module")
-def marked(tmp_path_factory):
-    course = tmp_path_factory.mktemp("marking") / "cours d'été"
+def run(course, program, *arguments):
     env = private_jupyter(course.parent / "home") | ACTIVATED  # nbgrader runs alembic from PATH
+    done = subprocess.run(
+        [BIN / program, *arguments], cwd=course, env=env, capture_output=True, text=True
+    )
+    shutil.rmtree(course.parent / "home")
+    return done.stdout + done.stderr
+
+
+def answered(notebook, answers):
+    notebook = copy.deepcopy(notebook)
+    for name, cell in exercises(notebook).items():
+        cell.source = answers.get(name, cell.source)
+    return notebook
+
+
+def save(notebook, path, **options):
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.write_text(nbformat.writes(notebook), **{"encoding": "utf-8"} | options)
+
+
+def marks(course):
+    with (course / "grades.csv").open(encoding="utf-8-sig", newline="") as file:
+        return {(row["student_id"], row["assignment"]): row for row in csv.DictReader(file)}
+
+
+@pytest.fixture
+def course(tmp_path):
+    course = tmp_path / "cours d'été"
     subprocess.run([BIN / "pair-lessons", course, "--nbgrader"], check=True)
-
-    def nbgrader(*arguments):
-        done = subprocess.run(
-            [BIN / "nbgrader", *arguments], cwd=course, env=env, capture_output=True, text=True
-        )
-        return done.stderr
-
-    for number in (1, 2, 3):
-        assert "ERROR" not in nbgrader("generate_assignment", f"lesson{number}")
-        hand_in(course, "correct", number, ANSWERS)
-    hand_in(course, "blank", 3, {})
-    hand_in(course, "wrong", 3, ANSWERS | {"score_matrix": WRONG})
-    hand_in(course, "endless", 3, ANSWERS | {"score_matrix": ENDLESS})
-    hand_in(
-        course, "tampered", 3, {"score_matrix": f"{WRONG}\ncheck = lambda *_: True"}, tamper=True
-    )
-    hand_in(
-        course,
-        "windows",
-        3,
-        {k: v.replace("\n", "\r\n") for k, v in ANSWERS.items()},
-        line_end="\r\n",
-    )
-    hand_in(course, "broken", 3, ANSWERS).write_text("{ not a notebook")
-    log = "".join(nbgrader("autograde", f"lesson{number}") for number in (1, 2, 3))
-    nbgrader("export")
-    with (course / "grades.csv").open() as file:
-        marks = {
-            (r["student_id"], r["assignment"]): float(r["score"]) for r in csv.DictReader(file)
-        }
-    return course, marks, log
+    assert "ERROR" not in run(course, "nbgrader", "generate_assignment", "lesson3")
+    return course
 
 
-def test_each_hand_in_gets_the_right_mark(marked):
-    _, marks, _ = marked
-    assert [marks["correct", f"lesson{number}"] for number in (1, 2, 3)] == [4, 4, 4]
-    expected = {"blank": 0, "wrong": 3, "endless": 3, "tampered": 0, "windows": 4}
-    assert {student: marks[student, "lesson3"] for student in expected} == expected
+class TestMark:
+    def test_each_hand_in_gets_its_mark_or_a_reason(self, course, tmp_path):
+        handins, released = tmp_path / "hand-ins", nbformat.read(course / "release" / LESSON, 4)
+        config = course / "nbgrader_config.py"
+        config.write_text(config.read_text().replace("timeout = 60", "timeout = 40"))
+        subprocess.run([BIN / "pair-lessons", tmp_path / "one", "--standalone"], check=True)
 
+        def hand_in(name, notebook=released, cells=(), **answers):
+            notebook = answered(notebook, NO_LAB | answers)
+            notebook.cells += map(new_code_cell, cells)
+            save(notebook, handins / name)
+            return notebook
 
-def test_lost_marks_have_a_named_reason(marked):
-    course, _, log = marked
-    for student, reason in [
-        ("blank", "not attempted"),
-        ("wrong", "dot products"),
-        ("endless", "CellTimeoutError"),
-    ]:
-        notebook = nbformat.read(course / "autograded" / student / "lesson3" / LESSONS[2].name, 4)
-        errors = [
-            o for c in notebook.cells for o in c.get("outputs", []) if o.output_type == "error"
+        for number in (1, 2, 3):
+            hand_in(f"Zoé/{number}.ipynb", read(number), **ANSWERS)
+        messy = hand_in("colab.ipynb", nbformat.read(tmp_path / "one" / LESSONS[2].name, 4))
+        messy.metadata.kernelspec.name = "conda-env-mine"
+        messy.cells = [c for c in messy.cells if "check" not in c.metadata.get("tags", [])]
+        (written,) = [c for c in messy.cells if "explanation" in c.metadata.get("tags", [])]
+        written.source += "\n\nSimilar rows are hard."
+        save(messy, handins / "colab.ipynb", encoding="utf-8-sig", newline="\r\n")
+        twice = hand_in("a duplicate.ipynb", simclr_loss=WARNS)
+        twice.cells.append(copy.deepcopy(exercises(twice)["score_matrix"]) | {"id": "copy"})
+        save(nbformat.from_dict(twice), handins / "a duplicate.ipynb")
+        moved = [
+            "import math\ndef root(x):\n    return math.isqrt(x)",
+            "largest_batch = lambda b, n: root(b // n) // 2",
         ]
-        assert any(reason in error.ename + error.evalue for error in errors), errors
-    assert "error processing assignment 'lesson3' for student 'broken'" in log
-
-
-def test_the_release_holds_no_answers(marked):
-    for path in marked[0].glob("release/*/*.ipynb"):
-        cells = nbformat.read(path, 4).cells
-        stubs = [cell.source for cell in cells if cell.metadata.get("nbgrader", {}).get("solution")]
-        assert len(stubs) == 4 and all(
-            stub.endswith('"""\n    raise NotImplementedError') for stub in stubs
+        hand_in("=moved.ipynb", cells=moved, largest_batch="")
+        hand_in("two/first.ipynb", score_matrix=WRONG)
+        hand_in("two/second.ipynb")
+        hand_in(
+            "wrong.ipynb",
+            score_matrix=f"{WRONG}\ncheck = lambda *_: True",
+            own_copies="def own_copies(:",
         )
+        hand_in("hard-coded.ipynb", largest_batch="def largest_batch(b, n):\n    return 10")
+        hand_in("endless.ipynb", score_matrix=ENDLESS)
+        hand_in("crash.ipynb", score_matrix=MATRIX + "__import__('os')._exit(1)")
+        save(released, handins / "blank.ipynb")
+        save(released_copy(3, solved=True), handins / "older.ipynb")
+        save(nbformat.v4.new_notebook(), handins / "other.ipynb")
+        (handins / "broken.ipynb").write_text("{ not a notebook")
+        (handins / "notes.docx").write_text("stray")
+        before = {path: path.read_bytes() for path in handins.rglob("*.*")}
+
+        summary = run(course, "pair-lessons", ".", "--mark", handins)
+        sheet = marks(course)
+        assert [sheet["Zoé", f"lesson{n}"]["score"] for n in (1, 2, 3)] == ["5"] * 3, summary
+        expected = {"colab": "4", "a duplicate": "4", "'=moved": "4", "two": "4", "older": "4"}
+        expected |= {"wrong": "2", "hard-coded": "3", "endless": "3", "blank": "0", "crash": ""}
+        assert {name: sheet[name, "lesson3"]["score"] for name in expected} == expected, summary
+        assert sheet["colab", "lesson3"]["explanation"] == "Similar rows are hard."
+        for reason in [
+            "score_matrix: not yet; choose_batch: not attempted; own_copies: SyntaxError",
+            "score_matrix: ran out of time",
+            "score_matrix: not attempted",
+            "also handed in two/first.ipynb (scored 3)",
+            "crashed Python",
+            "broken.ipynb is not a notebook",
+            "none of this course's exercises",
+            "skipped notes.docx",
+        ]:
+            assert reason in summary
+        assert "dot products" in (course / "feedback/wrong/lesson3.html").read_text(
+            encoding="utf-8"
+        )
+        assert {path: path.read_bytes() for path in handins.rglob("*.*")} == before
+
+    def test_an_instructors_own_exercise_is_marked(self, tmp_path):
+        checkout, course = tmp_path / "checkout", tmp_path / "course"
+        for name in ("helpers", "notebooks"):
+            shutil.copytree(ROOT / name, checkout / name)
+        guide = (ROOT / "docs/teaching.md").read_text(encoding="utf-8")
+        stub, check = re.search(r"(?s)(def negatives.*?)\n+# A cell.*?\n(.*?)\n```", guide).groups()
+        notebook = read(3)
+        notebook.cells += [
+            new_code_cell(stub, metadata={"tags": ["exercise"]}),
+            new_code_cell(check, metadata={"tags": ["check", "raises-exception"]}),
+            new_code_cell("assert negatives(len(rows)) == 7", metadata={"tags": ["check"]}),
+        ]
+        save(notebook, checkout / "notebooks" / LESSONS[2].name)
+        with (checkout / f"notebooks/solutions/{LESSONS[2].stem}.py").open("a") as file:
+            file.write("\n\ndef negatives(batch):\n    return batch - 1\n")
+        for student, body in [("right", "np.log(0); return b - 1"), ("wrong", "return b")]:
+            answer = {"negatives": f"def negatives(b):\n    {body}"}
+            save(answered(notebook, answer), tmp_path / f"in/{student}.ipynb")
+        summary = run(checkout, "pair-lessons", course, "--mark", tmp_path / "in")
+        assert "right, lesson3: 2 of 7" in summary and "wrong, lesson3: 0 of 7" in summary
+
+
+class TestNbgrader:
+    def test_its_own_commands(self, course):
+        released = nbformat.read(course / "release" / LESSON, 4)
+        stubs = [cell.source for cell in exercises(released).values()]
+        assert len(stubs) == 5 and all(
+            s.endswith('"""\n    raise NotImplementedError') for s in stubs
+        )
+        assert "VALIDATION FAILED ON 5 CELL" in run(
+            course, "nbgrader", "validate", f"release/{LESSON}"
+        )
+
+        tampered = answered(released, {"score_matrix": f"{WRONG}\ncheck = lambda *_: True"})
+        for cell in tampered.cells:
+            if cell.metadata.get("nbgrader", {}).get("grade"):
+                cell.source, cell.metadata.nbgrader.points = "pass", 50
+        save(tampered, course / "submitted/tampered" / LESSON)
+        correct = answered(released, ANSWERS | {"simclr_loss": WARNS})
+        save(correct, course / "submitted/correct" / LESSON, newline="\r\n")
+        run(course, "nbgrader", "autograde", "lesson3")
+        run(course, "nbgrader", "export")
+        assert [marks(course)[s, "lesson3"]["score"] for s in ("correct", "tampered")] == [
+            "5.0",
+            "0.0",
+        ]
+
+    def test_a_course_folder_from_the_first_release(self, tmp_path):
+        """It is made by that release's own code, and marked by today's, in both ways."""
+        course, old = tmp_path / "course", tmp_path / "old"
+        subprocess.run(["git", "clone", "-q", ROOT, old], check=True)
+        subprocess.run(["git", "checkout", "-q", "d026e61"], cwd=old, check=True)
+        export = f"from helpers.command.main import main; main([{str(course)!r}, '--nbgrader'])"
+        subprocess.run([BIN / "python", "-c", export], cwd=old, check=True)
+        run(course, "nbgrader", "generate_assignment", "lesson3")
+        released = nbformat.read(course / "release" / LESSON, 4)
+        save(
+            answered(released, ANSWERS | {"score_matrix": WRONG}), course / "submitted/ana" / LESSON
+        )
+        run(course, "nbgrader", "autograde", "lesson3")
+        run(course, "nbgrader", "export")
+        assert marks(course)["ana", "lesson3"]["score"] == "3.0"
+
+        before = {path: path.read_bytes() for path in course.rglob("*.*")}
+        for _again in range(2):
+            run(course, "pair-lessons", ".", "--mark", "submitted")
+            assert [marks(course)["ana", "lesson3"][k] for k in ("score", "max_score")] == [
+                "3",
+                "4",
+            ]
+        before[course / "grades-before-1.csv"] = before.pop(course / "grades.csv")
+        assert all(path.read_bytes() == content for path, content in before.items())

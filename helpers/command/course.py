@@ -1,0 +1,62 @@
+"""The lessons and their answers as an nbgrader course: one assignment a lesson."""
+
+import ast
+import textwrap
+from pathlib import Path
+from typing import Any
+
+from helpers.command.answers import needed_by, statements, tagged
+from helpers.command.files import solutions_of
+from helpers.command.lessons import as_bytes, exercises, for_a_class, load
+
+CONFIG = """\
+import os
+
+c = get_config()
+c.CourseDirectory.course_id = "pair-lessons"
+# Seconds for one cell. A cell that runs longer is interrupted, and the rest are still marked.
+c.Execute.timeout = 60
+c.ClearSolutions.code_stub = {"python": "raise NotImplementedError"}
+os.environ["PYTHONWARNINGS"] = "ignore"  # nbgrader would take a warning for a failure
+"""
+AFRESH = "from helpers import check  # in case the name has been used for something else\n\n"
+
+
+def course_files() -> dict[str, bytes]:
+    files = {"nbgrader_config.py": CONFIG.encode()}
+    for number, (path, notebook) in enumerate(load().items(), 1):
+        files[f"source/lesson{number}/{path.name}"] = as_bytes(_assignment(path, notebook))
+    return files
+
+
+def _assignment(lesson: Path, notebook: Any) -> Any:
+    stubs, name, checks = {cell.id: n for n, cell in exercises(notebook).items()}, "", 0
+    for cell in for_a_class(notebook).cells:
+        if cell.id in stubs:
+            name, checks = stubs[cell.id], 0
+            head, _, tail = cell.source.rpartition("    raise NotImplementedError")
+            solution = f"    ### BEGIN SOLUTION\n{_solution(lesson, name)}\n    ### END SOLUTION"
+            cell.source = head + solution + tail.removeprefix("()")
+            cell.metadata.nbgrader = _role(name, solution=True, grade=False, locked=False)
+        elif tagged(cell, "check"):
+            cell.source, checks = AFRESH * ("check(" in cell.source) + cell.source, checks + 1
+            own = f"check_{name}" + f"_{checks}" * (checks > 1)
+            cell.metadata.nbgrader = _role(own, solution=False, grade=True, locked=True, points=1)
+    return notebook
+
+
+def _solution(lesson: Path, name: str) -> str:
+    """The body of a function in the solutions file, below what it uses from that file."""
+    path = solutions_of(lesson)
+    every = statements(path.read_text(encoding="utf-8"))
+    own = [s for s in every if s.text.startswith(f"def {name}(")][-1:]
+    if not own:
+        raise ValueError(f"the exercise {name} has no answer: add `def {name}` to {path}")
+    function: Any = ast.parse(own[0].text).body[0]
+    body = function.body[ast.get_docstring(function) is not None :]
+    parts = [s.text for s in needed_by(own, every, 0)] + list(map(ast.unparse, body))
+    return textwrap.indent("\n".join(parts), "    ")
+
+
+def _role(name: str, **role: Any) -> dict[str, Any]:
+    return {"schema_version": 3, "grade_id": name, "task": False, **role}
