@@ -99,7 +99,9 @@ def as_classes(labels: Any, rows: int | None = None) -> tuple[Array, Array]:
     if len(array) == 0:
         raise ValueError("labels is empty")
     if rows is not None and len(array) != rows:
-        raise ValueError(f"points and labels differ in length: {rows} points, {len(array)} labels")
+        raise ValueError(
+            f"each row needs one label, but there are {rows} rows, {len(array)} labels"
+        )
     if array.dtype.kind in "OT":
         return _number_objects(
             [x.item() if type(x) is np.ndarray and x.ndim == 0 else x for x in array.tolist()]

@@ -51,7 +51,9 @@ def test_the_figures_for_choosing_a_skip_or_a_cap():
 
 def test_the_advice_follows_the_figures():
     assert "make classmates positives" in repr(audit(POINTS, LABELS)).replace("\n", " ")
-    assert "try mining" in repr(audit(POINTS, np.arange(250) % 50)).replace("\n", " ")
+    assert "line up" in repr(audit(POINTS, np.arange(250) % 50)).replace("\n", " ")
+    grid = np.argwhere(np.ones((30, 3))) * [1.0, 2]  # classmates are near, but never the nearest
+    assert "try mining" in repr(audit(grid, np.arange(90) // 3)).replace("\n", " ")
 
 
 def test_classes_that_are_just_pairs_are_sent_to_audit_pairs():

@@ -90,6 +90,15 @@ def test_without_labels_it_says_that_it_cannot_know():
         assert np.array_equal(drawn[name].values, np.histogram(scores, drawn[name].edges)[0])
 
 
+def test_rows_out_of_line_or_passed_twice_are_pointed_out():
+    for positives, words in [
+        (POSITIVES[::-1], "line up"),
+        (ANCHORS, "twice"),
+        (POSITIVES, "read again"),
+    ]:
+        assert words in " ".join(audit_pairs(ANCHORS, positives).notes())
+
+
 def test_two_pairs_are_enough_and_one_positive_is_not():
     assert "image/png" in audit_pairs(np.eye(2), np.eye(2))._repr_mimebundle_()
     with pytest.raises(ValueError, match="collapsed"):

@@ -125,6 +125,9 @@ def test_a_scoreboard_zooms_in_and_says_when_training_made_things_worse():
     (axes,) = draw.scoreboard("T", [worse, level], "few_label", target=79).figure.axes
     assert ["worse than raw" in text.get_text() for text in axes.texts[:2]] == [True, False]
     assert [line.get_xdata()[0] for line in axes.lines[-2:]] == [80.5, 79]
+    for wrong in (worse, [[raw], worse], []):
+        with pytest.raises(TypeError, match="one flat list"):
+            draw.scoreboard("T", wrong)
     assert 75 < axes.get_xlim()[0] < 76 and 81 - 0.1 < axes.get_xlim()[1] < 82
 
 

@@ -23,9 +23,9 @@ def students(folder, *names):
         ("lesson2/ana.ipynb", "ana"),
         ("ana_01_pair_definitions (1).ipynb", "ana"),
         ("Copy of 03_in_batch_scaling - J. Budi.ipynb.txt", "J. Budi"),
-        ("Ana Dewi_4471_assignsubmission_file_/x.ipynb", "Ana Dewi"),
-        ("Ana Dewi_4471_assignsubmission_file_01_pair_definitions.ipynb", "Ana Dewi"),
-        ("dewiana_LATE_5512_99807_01_pair_definitions-1.ipynb", "dewiana"),
+        ("Ana Dewi_4471_assignsubmission_file_/x.ipynb", "Ana Dewi 4471"),
+        ("Ana Dewi_4471_assignsubmission_file_01_pair_definitions.ipynb", "Ana Dewi 4471"),
+        ("dewiana_LATE_5512_99807_01_pair_definitions-1.ipynb", "dewiana 5512"),
         ("Lab 1_adewi_attempt_2027-01-02-10-00-00_final.ipynb", "adewi"),
         ("01_pair_definitions.ipynb", "01_pair_definitions.ipynb"),
     ],
@@ -38,12 +38,18 @@ def test_a_wrapping_folder_namesakes_and_clutter(tmp_path):
     names = [f"download/{n}_assignsubmission_file_/a.ipynb" for n in ("A_1", "A_2", "B_3", "C_4")]
     clutter = ["download/B/.ipynb_checkpoints/a.ipynb", "__MACOSX/a.ipynb", "download/notes.pdf"]
     found, strays = students(tmp_path, *names, *clutter)
-    assert found == ["A 1", "A 2", "B", "C", None, None, None] and strays == [Path(clutter[2])]
+    assert found == ["A 1", "A 2", "B 3", "C 4", None, None, None] and strays == [Path(clutter[2])]
 
 
 def sheet(course):
     with (course / "grades.csv").open(encoding="utf-8-sig", newline="") as file:
         return list(csv.DictReader(file))
+
+
+def test_a_changed_mark_is_pointed_out(tmp_path, capsys):
+    for score in (3, 1):
+        record(tmp_path, [Mark("a", "ana", "lesson1", score, 5)], [])
+    assert "ana, lesson1: was 3, now 1" in capsys.readouterr().out
 
 
 def test_names_and_explanations_stay_text(tmp_path):

@@ -12,6 +12,9 @@ from typing import Any
 import nbformat
 from IPython.core.inputtransformer2 import TransformerManager
 
+WRAPPER = r"\A\s*%%(time|capture|prun)\b.*\n"  # cell magics that run the rest of their cell
+PROMPT = r"\*\*Your explanation for lab.*?\*\*|\*What did you predict.*?\*"
+
 
 def read(path: Path) -> Any:
     try:
@@ -91,17 +94,24 @@ def needed_by(own: Iterable[Statement], every: list[Statement], at: int) -> list
 
 
 def find_answers(notebook: Any, names: Iterable[str], given: str = "") -> dict[str, list[str]]:
-    """For each function that was attempted: the statements that it needs, then its last cell.
+    """For each function that was attempted: the statements that it needs, then its cell.
 
     `given` is code that will have run already, so statements that are in it are left out.
     """
-    code = {n: cell.source for n, cell in enumerate(notebook.cells) if cell.cell_type == "code"}
+    cells = {n: cell for n, cell in enumerate(notebook.cells) if cell.cell_type == "code"}
+    code = {n: re.sub(WRAPPER, "", cell.source) for n, cell in cells.items()}
+    ran = {n: cell.get("execution_count") for n, cell in cells.items()}
     every = [s for n, source in code.items() for s in statements(source, n) if not s.stub]
     provided, answers = {s.text for s in statements(given)}, {}
     for name in names:
         if homes := [s.cell for s in every if name in s.binds]:
-            home, call = homes[-1], rf"check\(.*\b{name}\b"
-            checked = next((n for n in code if n >= home and re.search(call, code[n])), home)
+            checks = [n for n in code if re.search(rf"check\(.*\b{name}\b", code[n])]
+            home, last_check = homes[-1], max((ran[n] or 0 for n in checks), default=0)
+            if all(ran[n] for n in homes):  # of several attempts, the one that was last checked
+                home = max(
+                    (n for n in homes if ran[n] <= last_check), key=ran.__getitem__, default=home
+                )
+            checked = next((n for n in checks if n >= home), home)
             needed = needed_by([s for s in every if s.cell == home], every, checked)
             texts = dict.fromkeys(s.text for s in needed if s.text not in provided)
             answers[name] = [*texts, code[home]]
@@ -109,9 +119,10 @@ def find_answers(notebook: Any, names: Iterable[str], given: str = "") -> dict[s
 
 
 def explanation(notebook: Any) -> str:
-    """What the student wrote in the lab's text cell."""
-    prompt = r"\*\*Your explanation for lab.*?\*\*|\*What did you predict.*?\*"
-    texts = [
-        c.source for c in notebook.cells if tagged(c, "explanation") or re.match(prompt, c.source)
-    ]
-    return re.sub(prompt, "", "\n".join(texts)).strip()
+    """What the student wrote in the lab's text cell, and in text cells that they put below it."""
+    texts, inside = [], False
+    for cell in notebook.cells:
+        follows = inside and cell.cell_type != "code" and not re.match("#+ ", cell.source)
+        if inside := follows or tagged(cell, "explanation") or bool(re.match(PROMPT, cell.source)):
+            texts.append(re.sub(PROMPT, "", cell.source))
+    return "\n".join(texts).strip()

@@ -61,7 +61,11 @@ def _save(path: Path, new: list[dict[str, str]]) -> None:
     for row in new:
         rows.pop((row["student_id"], ""), None)  # an unreadable file that has since been replaced
     for row in new:
-        rows.setdefault((row["student_id"], row["assignment"]), {}).update(row)
+        kept = rows.setdefault((row["student_id"], row["assignment"]), {})
+        if kept.get("score", row["score"]) != row["score"]:
+            was, now = kept["score"] or "unmarked", row["score"] or "unmarked"
+            print(_one_line(f"{row['student_id']}, {row['assignment']}: was {was}, now {now}"))
+        kept.update(row)
     writer = csv.DictWriter(
         sheet := io.StringIO(), ours and old.fieldnames or COLUMNS, extrasaction="ignore"
     )

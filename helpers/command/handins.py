@@ -25,24 +25,16 @@ def sort_out(folder: Path) -> tuple[dict[Path, str], list[Path]]:
     wrapped = 0
     while len(notebooks) > 3 and len({file.parts[wrapped] for file in notebooks}) == 1:
         wrapped += 1
-    owners = {file: _owner(file.parts[wrapped:]) for file in notebooks}
-    # Two students of one name are told apart by the platform's numbers.
-    numbers = {
-        name: {n for other, n in owners.values() if other == name} for name, _ in owners.values()
-    }
-    students = {
-        f: f"{name} {n}".strip() if len(numbers[name]) > 1 else name
-        for f, (name, n) in owners.items()
-    }
+    students = {file: _owner(file.parts[wrapped:]) for file in notebooks}
     return students, [file for file in files if file not in students]
 
 
-def _owner(parts: tuple[str, ...]) -> tuple[str, str]:
-    """The first part of a path that names someone, and the platform's number for them."""
+def _owner(parts: tuple[str, ...]) -> str:
+    """The first part of a path that names someone. A platform's number tells namesakes apart."""
     for part in parts:
         for platform in PLATFORMS:
             if found := re.fullmatch(platform, part):
-                return found["name"], found["id"]
+                return f"{found['name']} {found['id']}".strip()
         if name := re.sub(NOT_A_NAME, "", part).strip(" _-."):
-            return name, ""
-    return "/".join(parts), ""
+            return name
+    return "/".join(parts)

@@ -38,10 +38,12 @@ def _faults(notebook: Any) -> Iterator[str]:
     """Why a lesson that has been worked in, or edited, may not go out."""
     code, names = [c for c in notebook.cells if c.cell_type == "code"], exercises(notebook)
     checked = re.findall(r'(?m)^check\("[\d.]+", (\w+)', "\n".join(c.source for c in code))
-    if solved := find_answers(notebook, sorted({*names, *checked})):
+    for name, parts in find_answers(notebook, sorted({*names, *checked})).items():
+        if not re.search(rf"def {name}\(|{name} *= *lambda", parts[-1]):
+            yield f"has a variable called {name}, so no exercise can have that name"
         yield (
-            f"is the course's source, but holds an answer ({', '.join(solved)}). Copy it to a "
-            "folder of your own, then restore it with `git restore notebooks`"
+            f"is the course's source, but holds an answer ({name}). Save a copy in a folder of "
+            "your own, then take the answer out. `git restore` would undo all your changes to it"
         )
     if explanation(notebook):
         yield "holds a written answer to its lab. Copy that out, then put the question back"

@@ -64,7 +64,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
     except (OSError, ValueError) as error:
         print(f"pair-lessons: {error}", file=sys.stderr)
         return 1
-    print(f"The lessons from {SOURCE} are in {folder.resolve()}", flush=True)
+    print(f"Source: {SOURCE}\nFolder: {folder.resolve()}", flush=True)
     return 0 if for_others or options.no_open else open_lab(folder, first)
 
 

@@ -24,8 +24,6 @@ from helpers.command.grades import Mark, record
 from helpers.command.handins import sort_out
 from helpers.command.lessons import as_bytes
 
-CLUTTER = r"^AssertionError: \w+ [\d.]+: | \(\d+\.py.*|[.: ]+$"  # in the first line of an error
-
 
 def mark(course: Path, handins: Path) -> None:
     if not importlib.util.find_spec("nbgrader"):
@@ -34,6 +32,7 @@ def mark(course: Path, handins: Path) -> None:
     if not students:
         raise ValueError(f"{handins} holds no notebook")
     if not (course / "source").is_dir():
+        print(f"{course} is not a course yet, so it is made from the lessons as they are now")
         place(course_files(), course)
     sources = {path: read(path) for path in sorted(course.glob("source/*/*.ipynb"))}
     marks = [Mark(file.as_posix(), student) for file, student in students.items()]
@@ -55,6 +54,8 @@ def mark(course: Path, handins: Path) -> None:
                 each.notes = f"not marked: {error}"
                 continue
             lessons[number], each.assignment, each.explanation = path, path.parent.name, written
+            if len({n.metadata.get("edition") for n in (notebook, sources[path])} - {None}) > 1:
+                each.notes = "its lesson is another edition than the course's"
             write_whole(work / f"submitted/s{number}" / each.assignment / path.name, prepared)
         for assignment in sorted({path.parent.name for path in lessons.values()}):
             print(f"marking {assignment}", flush=True)
@@ -127,17 +128,23 @@ def _collect(each: Mark, work: Path, name: Path) -> None:
     if not feedback.exists():
         each.notes = "not marked: its code crashed Python, or could not be stopped"
         return
-    each.feedback, each.score, each.max_score, notes = feedback.read_bytes(), 0, 0, []
-    exercise, cause = "", ""
-    for cell in read(work / "autograded" / name).cells:
-        errors = [f"{o.ename}: {o.evalue}" for o in cell.outputs if o.output_type == "error"]
-        errors = ["ran out of time"] if "CellTimeoutError: " in errors else errors
-        if _role(cell, "solution"):
-            exercise, cause = _role(cell, "grade_id"), "".join(errors[:1])
-        elif _role(cell, "grade"):
+    each.feedback, each.score, each.max_score = feedback.read_bytes(), 0, 0
+    exercise, errors, notes = "", [], [each.notes] if each.notes else []
+    for cell in read(work / "autograded" / name).cells:  # an answer's needs, the answer, its check
+        raised = [f"{o.ename}: {o.evalue}" for o in cell.outputs if o.output_type == "error"]
+        errors += ["ran out of time"] if "CellTimeoutError: " in raised else raised
+        exercise = _role(cell, "grade_id") if _role(cell, "solution") else exercise
+        if _role(cell, "grade"):
             score, most = determine_grade(cell)
             each.score, each.max_score = each.score + (score or 0), each.max_score + most
             if score != most:
-                reason = (cause or "".join(errors[:1]) or "wrote to stderr").splitlines()[0]
-                notes.append(f"{exercise}: {re.sub(CLUTTER, '', reason)}")
+                notes.append(f"{exercise}: {_reason([*errors, 'wrote to stderr'][0])}")
+            errors = []
     each.notes = "; ".join(notes)
+
+
+def _reason(error: str) -> str:
+    """One line of it: what the student's code raised, or else the verdict."""
+    line = error.split("Your code raised ")[-1].splitlines()[0]
+    line = re.sub(r"^AssertionError: \w+ [\d.]+: | \(\d+\.py.*|[.: ]+$", "", line)
+    return {"not yet": "not correct"}.get(line, line)

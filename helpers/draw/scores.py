@@ -27,6 +27,9 @@ def scoreboard(
 
     `show` names the panels, by default all that apply. `target` is a line in the first.
     """
+    results = list(results) if np.iterable(results) else []
+    if not results or not all(isinstance(result, Result) for result in results):
+        raise TypeError("results must be one flat list, such as [*experiment.baselines, result]")
     show = show or (*(key for key in NAMES if key in results[0].measures), "spread")
     if unknown := set(show) - set(AXES):
         raise ValueError(f"no panel is called {unknown.pop()!r}; choose from {list(AXES)}")

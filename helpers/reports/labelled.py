@@ -93,13 +93,17 @@ class Report(Audit, Page):
             return [
                 "If that does not cure the collapse, check that positives line up with anchors."
             ]
+        if self.grey_zone_rate > 0.85:
+            return [
+                "But classmates are no closer than other rows: do the labels line up with them?"
+            ]
         if mined < 0.1:
             return [f"Then try mining, since only {mined:.0%} of nearest rows are false."]
         whole, batch = _skip(self.false_by_rank), _skip(self.false_by_rank_in_batch[128])
         return [
-            f"{mined:.0%} of nearest rows are false, so with labels, make classmates positives.",
-            f"Without labels, skip {whole} ranks of the whole set, or {batch} of a batch of 128, "
-            "to get that share under a quarter.",
+            f"As {mined:.0%} of nearest rows are false, make classmates positives, not negatives.",
+            f"On unlabelled rows, skip {whole} ranks of the whole set, or {batch} of a batch of "
+            "128, to get that share under a quarter.",
         ]
 
     def picture(self) -> "Picture":

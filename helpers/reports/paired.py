@@ -37,7 +37,7 @@ class PairReport(PairAudit, Page):
         return [
             rates,
             [header, *filters],
-            [("to read: anchor", "mined row", "score"), *sample],
+            [("sample: anchor", "its hardest negative", "score"), *sample],
         ]
 
     def _names(self) -> dict[str, str]:
@@ -50,9 +50,9 @@ class PairReport(PairAudit, Page):
         if false is None:
             notes.append(
                 "Without labels, this audit cannot know how many mined negatives are false. "
-                "Look up the rows listed: a mined positive is false if it suits that anchor too."
+                "Read the sample. Each negative is a row of positives: does it suit the anchor?"
             )
-            remedy = f"try {self._names()[usable[0]]}" if usable else "do not"
+            remedy = f"try {self._names()[usable[0]]}, and read again" if usable else "do not"
             advice.append(f"If the pairs that you read are true negatives, mine; if not, {remedy}.")
         elif false < 0.1:
             advice.append(f"Then try mining, since only {false:.0%} of mined negatives are false.")
@@ -60,6 +60,10 @@ class PairReport(PairAudit, Page):
             advice.append(
                 f"Before you mine, remove negatives with the anchor's label: {false:.0%} have it."
             )
+        if self.pairs > 100 and self.recall_at_10 < 20 / self.pairs:
+            advice[1:] = ["But recall is near chance: does each positive line up with its anchor?"]
+        elif self.positive_scores.min() >= (1 - 1e-6 if self.metric == "cosine" else 0):
+            advice[1:] = ["But each positive is its own anchor: did you pass one array twice?"]
         if self.repeat_chance[128] > 0.05:
             advice.append(
                 "Keep repeats out of a batch, where each is a false negative of the other."

@@ -20,6 +20,8 @@ class Experiment:
     def __init__(
         self, data: Dataset, pair_rule: PairRule, *, seeds: Iterable[int] = range(5), **recipe: Any
     ) -> None:
+        if not isinstance(data, Dataset):
+            raise TypeError("data must be a data set: wrap arrays in Dataset(inputs, labels)")
         if not np.iterable(seeds):
             raise TypeError(f"seeds must list the seeds: write seeds=range({seeds}) or [{seeds}]")
         self.data, self.seeds = data, [as_count(seed, "each seed", least=0) for seed in seeds]

@@ -94,6 +94,11 @@ def test_an_added_exercise_and_a_dropped_section_reach_every_export(source, fold
     "cells, option, reason",
     [
         (added(), "--nbgrader", "negatives has no answer"),
+        (
+            added(STUB.replace("negatives", "rows"), check="assert rows(1)"),
+            "--html",
+            "variable called rows",
+        ),
         (added(check=None), "--html", 'needs a cell tagged "check"'),
         (added(tags=()), "--standalone", 'negatives, which needs its own cell tagged "exercise"'),
         ([new_code_cell("print(gone)")], "--no-open", "uses gone, which no cell defines"),

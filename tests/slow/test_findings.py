@@ -212,6 +212,8 @@ class TestLesson3(Shared):
     def test_further_columns_gain_little(self, lesson):
         none, drawn, mined = recall(*lesson.extended)
         assert -1 < drawn - none < 4 and -1 < mined - drawn < 4
+        recipe = {key: value for key, value in lesson.recipe.items() if key != "temperature"}
+        assert max(recall(*lesson.search.sweep("", temperature=[0.1, 0.4], **recipe))) < none
 
     def test_momentum_matters_at_a_high_rate(self, lesson):
         low, high = (np.diff(recall(*results))[0] for results in lesson.stale.values())

@@ -96,6 +96,9 @@ class TestMark:
             own_copies="def own_copies(:",
         )
         hand_in("hard-coded.ipynb", largest_batch="def largest_batch(b, n):\n    return 10")
+        hand_in(
+            "imports.ipynb", cells=["from absent import f"], score_matrix=MATRIX + "return f(a, p)"
+        )
         hand_in("endless.ipynb", score_matrix=ENDLESS)
         hand_in("crash.ipynb", score_matrix=MATRIX + "__import__('os')._exit(1)")
         save(released, handins / "blank.ipynb")
@@ -113,11 +116,12 @@ class TestMark:
         assert {name: sheet[name, "lesson3"]["score"] for name in expected} == expected, summary
         assert sheet["colab", "lesson3"]["explanation"] == "Similar rows are hard."
         for reason in [
-            "score_matrix: not yet; choose_batch: not attempted; own_copies: SyntaxError",
+            "score_matrix: not correct; choose_batch: not attempted; own_copies: SyntaxError",
             "score_matrix: ran out of time",
             "score_matrix: not attempted",
             "also handed in two/first.ipynb (scored 3)",
             "crashed Python",
+            "score_matrix: ModuleNotFoundError: No module named 'absent'",
             "broken.ipynb is not a notebook",
             "none of this course's exercises",
             "skipped notes.docx",
@@ -133,18 +137,20 @@ class TestMark:
         for name in ("helpers", "notebooks"):
             shutil.copytree(ROOT / name, checkout / name)
         guide = (ROOT / "docs/teaching.md").read_text(encoding="utf-8")
-        stub, check = re.search(r"(?s)(def negatives.*?)\n+# A cell.*?\n(.*?)\n```", guide).groups()
+        stub, check = re.search(
+            r"(?s)(def count_negatives.*?)\n+# A cell.*?\n(.*?)\n```", guide
+        ).groups()
         notebook = read(3)
         notebook.cells += [
             new_code_cell(stub, metadata={"tags": ["exercise"]}),
             new_code_cell(check, metadata={"tags": ["check", "raises-exception"]}),
-            new_code_cell("assert negatives(len(rows)) == 7", metadata={"tags": ["check"]}),
+            new_code_cell("assert count_negatives(len(rows)) == 7", metadata={"tags": ["check"]}),
         ]
         save(notebook, checkout / "notebooks" / LESSONS[2].name)
         with (checkout / f"notebooks/solutions/{LESSONS[2].stem}.py").open("a") as file:
-            file.write("\n\ndef negatives(batch):\n    return batch - 1\n")
+            file.write("\n\ndef count_negatives(batch):\n    return batch - 1\n")
         for student, body in [("right", "np.log(0); return b - 1"), ("wrong", "return b")]:
-            answer = {"negatives": f"def negatives(b):\n    {body}"}
+            answer = {"count_negatives": f"def count_negatives(b):\n    {body}"}
             save(answered(notebook, answer), tmp_path / f"in/{student}.ipynb")
         summary = run(checkout, "pair-lessons", course, "--mark", tmp_path / "in")
         assert "right, lesson3: 2 of 7" in summary and "wrong, lesson3: 0 of 7" in summary
