@@ -40,9 +40,8 @@ def scoreboard(
         for y, result in enumerate(results):
             colour = VERMILION if result.collapsed else COLOURS[0] if result.runs else GREY
             axes.axhline(y, color="#EEEEEE", lw=14, zorder=0)
-            told[y].append(
-                (_spread if key == "spread" else _accuracy)(axes, y, result, key, colour)
-            )
+            entry = _spread if key == "spread" else _accuracy
+            told[y].append(entry(axes, y, result, key, colour))
         raw = {r.raw.measures[key].mean for r in results if r.raw and key != "spread"}
         for level in raw:
             axes.axvline(level, color=GREY, lw=1, ls=":")
@@ -53,10 +52,8 @@ def scoreboard(
     if target is not None:
         row[0].axvline(target, color=INK, lw=1.2, ls="--")
         row[0].text(target, -0.5, f"to beat: {target:g}", ha="center", va="bottom", size=10)
-    lines = [f"{result.name}: {', '.join(parts)}" for result, parts in zip(results, told)]
-    return figure, "Scoreboard, as mean ± standard deviation over seeds.\n" + ";\n".join(
-        lines
-    ) + "."
+    lines = ";\n".join(f"{r.name}: {', '.join(parts)}" for r, parts in zip(results, told))
+    return figure, f"Scoreboard, as mean ± standard deviation over seeds.\n{lines}."
 
 
 def _accuracy(axes: Axes, y: int, result: Result, key: str, colour: str) -> str:
