@@ -150,6 +150,13 @@ class TestLesson2(Shared):
             )
             assert sign * (max(read(*mined)) - every) > 1
 
+    def test_mining_stops_hurting_when_its_false_negatives_are_removed(self, lesson):
+        def oracle_hardest(batch):
+            return lesson.top(8, batch.scores, lesson.oracle_negatives(batch))
+
+        mined = lesson.on_digits.run("", negative_rule=oracle_hardest)
+        assert mined.few_label.mean > lesson.removed.few_label.mean - 1
+
     def test_labels_help_most_as_positives(self, lesson):
         assert rising(
             *few(lesson.ten["skip 13, keep 16"][-1], lesson.removed, lesson.classmates), by=3

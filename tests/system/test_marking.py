@@ -183,6 +183,8 @@ class TestNbgrader:
 
     def test_a_course_folder_from_the_first_release(self, tmp_path):
         """It is made by that release's own code, and marked by today's, in both ways."""
+        if subprocess.call(["git", "cat-file", "-e", "d026e61"], cwd=ROOT):
+            pytest.skip("this clone has no history")
         course, old = tmp_path / "course", tmp_path / "old"
         subprocess.run(["git", "clone", "-q", ROOT, old], check=True)
         subprocess.run(["git", "checkout", "-q", "d026e61"], cwd=old, check=True)
