@@ -50,7 +50,10 @@ def main(arguments: "list[str]") -> None:
         sys.exit(f"The course needs Python 3.11 or newer, and this is {sys.version.split()[0]}.")
     install()
     if arguments[:1] == ["test"]:
-        named = [os.path.abspath(a) if os.path.exists(a) else a for a in arguments[1:]]
+        named = [
+            os.path.abspath(word) if os.path.exists(word) and before not in ("-k", "-m") else word
+            for before, word in zip(arguments, arguments[1:])
+        ]
         os.chdir(ROOT)
         command = [str(PYTHON), "-m", "pytest", *named]
     elif arguments[:1] == ["refresh"]:

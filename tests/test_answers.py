@@ -15,6 +15,7 @@ from helpers.command.answers import explanation, find_answers
         (["%time K = 0\nK = 6", "def f(x): return K", "check('1.1', f)", "K = 0"], 6),
         (["from math import *", "T = {}", "T = {}\nT[0] = 49", "def f(x): return isqrt(T[x])"], 7),
         (["def g(): return 0", "def f(x): return g()", "def g(): return 8", "check('1.1', f)"], 8),
+        (["T = {}", "T[0] = 10", "def f(x): return T[x]"], 10),
         (["%%time\ndef g(): return 9", "%%capture out\ndef f(x): return g()"], 9),
     ],
 )

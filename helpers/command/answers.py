@@ -89,7 +89,8 @@ def needed_by(own: Iterable[Statement], every: list[Statement], at: int) -> list
         for s in {s for s in every if s.cell == cell and need in s.binds} - taken:
             taken.add(s)
             later = s.text.startswith(("def ", "class ", "@"))  # these look names up when called
-            todo += [(at if later else s.cell, further) for further in s.needs]
+            # A statement that changes a value, as `x[0] = 1` does, needs the cell that made it.
+            todo += [(at if later else s.cell - (name in s.binds), name) for name in s.needs]
     return sorted(taken - set(own))
 
 
