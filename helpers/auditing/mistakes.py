@@ -6,7 +6,14 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from helpers.domains.dataset import Dataset
-from helpers.training.rules import Batch, NegativeRule, PairRule, choose_negatives, draw_pairs
+from helpers.training.rules import (
+    Batch,
+    NegativeRule,
+    PairRule,
+    choose_negatives,
+    count_mistakes,
+    draw_pairs,
+)
 from helpers.validate import Seed, as_count, as_rng
 
 BATCHES, SIZE = 500, 32
@@ -37,7 +44,7 @@ def error_rates(
         raise ValueError("these pairs have no labels, so their mistakes cannot be counted")
     rng, size = as_rng(rng), min(SIZE, len(data.labels))
     noise, others = rng.spawn(1)[0], ~np.eye(size, dtype=bool)
-    wrong = false = negatives = 0
+    counts = np.zeros((2, 2), int)
     for step in range(BATCHES):
         anchors, positives = draw_pairs(pair_rule, size, rng, len(data.labels))
         batch = Batch(anchors, positives, noise.uniform(-1, 1, others.shape), others, step, rng)
@@ -46,8 +53,7 @@ def error_rates(
         keep = choose_negatives(negative_rule, batch)
         if twin and not np.array_equal(keep, choose_negatives(negative_rule, twin)):
             raise ValueError(NEEDS_TRAINING)
-        same = data.classes[0][anchors, None] == data.classes[1][positives]
-        wrong += int((~same.diagonal()).sum())
-        false, negatives = false + int(same[keep].sum()), negatives + int(keep.sum())
+        counts += count_mistakes(data.classes, batch, keep)
+    (false, negatives), (wrong, pairs) = counts.tolist()
     as_count(negatives, "the number of negatives that the rule keeps")
-    return ErrorRates(wrong / (BATCHES * size), false / negatives)
+    return ErrorRates(wrong / pairs, false / negatives)

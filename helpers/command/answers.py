@@ -30,12 +30,16 @@ def tagged(cell: Any, tag: str) -> bool:
     return tag in cell.metadata.get("tags", [])
 
 
+def body_of(function: Any) -> list[str]:
+    """A function's statements, after its docstring if it has one."""
+    return list(map(ast.unparse, function.body[ast.get_docstring(function) is not None :]))
+
+
 def is_stub(node: ast.AST) -> bool:
     """Whether this is a function that, after its docstring, only raises NotImplementedError."""
     if not isinstance(node, ast.FunctionDef):
         return False
-    body = node.body[ast.get_docstring(node) is not None :]
-    return [ast.unparse(line).removesuffix("()") for line in body] == ["raise NotImplementedError"]
+    return [line.removesuffix("()") for line in body_of(node)] == ["raise NotImplementedError"]
 
 
 @dataclass(frozen=True, order=True)

@@ -5,7 +5,7 @@ import textwrap
 from pathlib import Path
 from typing import Any
 
-from helpers.command.answers import needed_by, statements, tagged
+from helpers.command.answers import body_of, needed_by, statements, tagged
 from helpers.command.files import solutions_of
 from helpers.command.lessons import as_bytes, exercises, for_a_class, load
 
@@ -52,9 +52,7 @@ def _solution(lesson: Path, name: str) -> str:
     own = [s for s in every if s.text.startswith(f"def {name}(")][-1:]
     if not own:
         raise ValueError(f"the exercise {name} has no answer: add `def {name}` to {path}")
-    function: Any = ast.parse(own[0].text).body[0]
-    body = function.body[ast.get_docstring(function) is not None :]
-    parts = [s.text for s in needed_by(own, every, 0)] + list(map(ast.unparse, body))
+    parts = [s.text for s in needed_by(own, every, 0)] + body_of(ast.parse(own[0].text).body[0])
     return textwrap.indent("\n".join(parts), "    ")
 
 

@@ -8,7 +8,7 @@ import numpy as np
 
 from helpers.domains.dataset import Dataset
 from helpers.training.results import Result
-from helpers.training.rules import Batch, PairRule, choose_negatives
+from helpers.training.rules import Batch, PairRule, choose_negatives, count_mistakes
 from helpers.training.scores import Scores, by_chance, score
 from helpers.training.trainer import Run, as_views, pick_views, train
 from helpers.validate import Array, as_count
@@ -76,18 +76,16 @@ class Experiment:
             raise ValueError(f"views has {rows[0]} rows, but the data has {len(self.data.labels)}")
         if self.data.classes is None:
             return train(**recipe, rng=seed), {}
-        (anchors, candidates), counts = self.data.classes, np.zeros(4)
+        classes, counts = self.data.classes, np.zeros((2, 2))
 
         def counted(batch: Batch) -> Array:
             keep = choose_negatives(recipe.get("negative_rule"), batch)
-            same = anchors[batch.anchors, None] == candidates[batch.candidates]
-            counts[:2] += np.count_nonzero(keep & same), np.count_nonzero(keep)
-            counts[2:] += np.array([np.count_nonzero(~same.diagonal()), len(same)])
+            counts[:] += count_mistakes(classes, batch, keep)
             return keep
 
         options: dict[str, Any] = recipe | {"negative_rule": counted}
         run = train(**options, rng=seed)
-        false, wrong = 100 * counts[::2] / np.maximum(counts[1::2], 1)
+        false, wrong = 100 * counts[:, 0] / np.maximum(counts[:, 1], 1)
         return run, {"false_share": false, "wrong_share": wrong}
 
     def rank_negatives(self, result: Result) -> tuple[Array, Array, Array]:

@@ -68,3 +68,10 @@ def choose_negatives(rule: NegativeRule | None, batch: Batch) -> Array:
             f"not {keep.dtype} of shape {keep.shape}"
         )
     return keep & batch.others
+
+
+def count_mistakes(classes: list[Array], batch: Batch, keep: Array) -> Array:
+    """[[false negatives, negatives], [wrong positives, positives]], by a data set's `classes`."""
+    same = classes[0][batch.anchors, None] == classes[1][batch.candidates]
+    false, wrong = np.count_nonzero(keep & same), np.count_nonzero(~same.diagonal())
+    return np.array([[false, np.count_nonzero(keep)], [wrong, len(same)]])
