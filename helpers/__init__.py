@@ -42,6 +42,7 @@ from helpers.reports.paired import audit_pairs
 from helpers.training.experiment import Experiment
 from helpers.training.points import move_points
 from helpers.training.results import Measure
+from helpers.training.rules import same_row
 from helpers.training.trainer import train
 
 __all__ = [
@@ -72,6 +73,7 @@ __all__ = [
     "pair_distances",
     "pairs_compared",
     "principal_plane",
+    "same_row",
     "sample_pairs",
     "score_bytes",
     "train",

@@ -4,6 +4,7 @@ import ast
 import contextlib
 import io
 import json
+import re
 import runpy
 from pathlib import Path
 
@@ -28,11 +29,12 @@ def solutions():
     return {k: v for path in LESSONS for k, v in runpy.run_path(solutions_of(path)).items()}
 
 
-def released_copy(number, solved=False):
-    """A student's copy of a lesson from commit d026e61: its code cells, with or without answers."""
+def released_copy(release, number, solved=False):
+    """A student's copy of a lesson from release 1 (d026e61) or 2 (39f2023): its code cells."""
 
     def stored(name):
-        return json.loads((ROOT / f"tests/release1/{name}.json").read_text(encoding="utf-8"))
+        path = ROOT / f"tests/release{release}/{name}.json"
+        return json.loads(path.read_text(encoding="utf-8"))
 
     notebook, answers = nbformat.v4.new_notebook(), stored("answers")
     for name, tags, source in stored(LESSONS[number - 1].stem):
@@ -64,12 +66,24 @@ def as_text(output):
 class Lesson:
     """A lesson, or some of its cells, run on other seeds. Its variables are attributes."""
 
-    def __init__(self, number, seeds, cells=None):
-        self.cells = [c.source for c in cells or read(number).cells if c.cell_type == "code"]
+    def __init__(self, number, seeds, cells=None, times=1):
+        """`times` multiplies every `steps=` in the cells."""
+        self.cells = [
+            re.sub(r"(?<=steps=)\d+", lambda steps: str(times * int(steps[0])), cell.source)
+            for cell in cells or read(number).cells
+            if cell.cell_type == "code"
+        ]
         assert "SEEDS = range(5)" in self.cells[0]
         self.cells[0] = self.cells[0].replace("SEEDS = range(5)", f"SEEDS = {seeds!r}")
-        self.names = {}
+        self.names = {"display": lambda _: None}
         self.outputs = [run_cell(source, self.names) for source in self.cells]
+
+    def solved(self, exercise):
+        """The variables after the cell that puts this exercise's model answer to work."""
+        (source,) = [cell for cell in self.cells if cell.startswith(f'if check("{exercise}"')]
+        names = self.names | solutions()
+        run_cell(source, names)
+        return names
 
     def __getattr__(self, name):
         return self.names[name]

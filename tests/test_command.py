@@ -39,7 +39,7 @@ def test_a_checkout_opens_an_ignored_copy_unless_its_source_is_named(monkeypatch
 def test_update_carries_answers_into_new_lessons_beside_the_old(folder, capsys):
     folder.mkdir()
     for number, path in enumerate(LESSONS, 1):
-        nbformat.write(released_copy(number, solved=True), folder / path.name)
+        nbformat.write(released_copy(1, number, solved=True), folder / path.name)
     before = {path: path.read_bytes() for path in folder.iterdir()}
     command.main([str(folder), "--no-open"])
     assert "--update" in capsys.readouterr().out and len(names(folder)) == 3

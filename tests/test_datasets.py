@@ -1,7 +1,19 @@
+from dataclasses import astuple
+
 import numpy as np
 import pytest
 
-from helpers import Dataset, Digits, Experiment, HouseNumbers, PairedDataset, Video, error_rates
+from helpers import (
+    Dataset,
+    Digits,
+    Experiment,
+    HouseNumbers,
+    PairedDataset,
+    Video,
+    error_rates,
+    same_row,
+    unit,
+)
 from helpers.domains.dataset import SearchExam
 from helpers.training.scores import score
 
@@ -32,8 +44,9 @@ def test_house_numbers_show_their_own_digits_and_the_exam_shares_no_image():
         pieces = [np.hsplit(np.round(16 * houses.image(row)).astype(int), 3) for row in rows]
         return np.array([[lookup[piece.tobytes()] for piece in three] for three in pieces])
 
+    sides = houses.exam.queries, houses.exam.answers
     view = written(houses.views()[7], digits.inputs)
-    queries, answers = (written(side, digits.exam.held_out) for side in vars(houses.exam).values())
+    queries, answers = (written(side, digits.exam.held_out) for side in sides)
     for shown in (digits.labels[view], *digits.exam.held_out_labels[[queries, answers]]):
         assert np.array_equal(shown @ [100, 10, 1], np.arange(1000))
     assert not set(queries.flat) & set(answers.flat)
@@ -89,3 +102,17 @@ def test_pairs_train_without_labels_and_are_scored_by_recall():
     assert "false_share" not in result.measures
     with pytest.raises(ValueError, match="no labels"):
         error_rates(data, data.pair_rule)
+
+
+@pytest.mark.parametrize("numbers, places", [(10, 1), (100, 2)])
+def test_fewer_numbers_keep_their_last_digits_and_are_searched_among_so_many(numbers, places):
+    short, full = HouseNumbers(numbers), HouseNumbers()
+    last = full.image(full.exam.queries[987])[:, -8 * places :]
+    np.testing.assert_allclose(short.image(short.exam.queries[987]), last, atol=1e-12)
+    assert short.labels[987] == 987 % numbers
+    queries, answers = (unit(x).reshape(-1, numbers, 64 * places) for x in astuple(short.exam)[:2])
+    found = [(a @ q[i]).argmax() == i for q, a in zip(queries, answers) for i in range(numbers)]
+    chance, raw, _ = Experiment(short, same_row(short), seeds=[0]).baselines
+    assert (chance.recall.mean, raw.recall.mean) == pytest.approx(
+        (100 / numbers, 100 * np.mean(found))
+    )

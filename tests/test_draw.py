@@ -9,9 +9,19 @@ from lessons import drawn_pairs
 from matplotlib.colors import to_hex
 from PIL import Image
 
-from helpers import Measure, draw, load_photos, make_clusters, overlap_zone
+from helpers import (
+    Club,
+    Experiment,
+    Measure,
+    draw,
+    load_photos,
+    make_clusters,
+    overlap_zone,
+    same_row,
+)
 from helpers.draw.picture import GREEN, VERMILION
-from helpers.training.results import Result
+from helpers.training.results import Result, Sweep
+from helpers.training.trainer import Run
 
 POINTS, LABELS = make_clusters()
 ZONE = overlap_zone()
@@ -62,7 +72,7 @@ def test_the_scoreboard_shows_each_seed_and_names_a_collapse():
     assert spread.get_xlabel() == "spread: ▶ within, ◀ between"
     assert spread.texts[0].get_text() == "0.40 / 1.00"
     assert few.texts[0].get_text() == "82.0 ± 2.8" and "82.0 ± 2.8" in picture.alt
-    assert [t.get_position()[1] for t in few.texts if "collapsed" in t.get_text()] == [1]
+    assert [name.get_text() for name in few.get_yticklabels()] == ["good", "flat\n(collapsed)"]
 
 
 def test_charts_and_bars():
@@ -154,6 +164,41 @@ def test_a_palette_keeps_the_look():
 def test_a_photo_keeps_all_its_colours():
     picture = draw.examples("T", {"photos": list(load_photos().items())})
     assert Image.open(io.BytesIO(picture.png)).mode == "RGB"
+
+
+def test_a_run_that_nearly_collapsed_on_one_seed_is_flagged_wherever_it_is_shown():
+    run = Run(None, None, np.ones(40), np.ones(40))
+    result = Result("r", [Scores(77, 90, 0.1, 0.13), Scores(80, 90, 0.4, 1.04)], [run, run])
+    sweep = Sweep("s", "rate", [0.1])
+    sweep.append(result)
+    pictures = [draw.scoreboard("T", [result], panel) for panel in ("few_label", "loss")]
+    for picture in [*pictures, draw.losses("T", [result]), draw.sweeps("T", [sweep])]:
+        (axes,) = picture.figure.axes
+        visible = [axes.get_title(), *(label.get_text() for label in axes.get_yticklabels())]
+        assert "nearly collapsed" in picture.alt and "nearly collapsed" in " ".join(visible)
+    assert "nearly collapsed" in repr(result) and not result.collapsed
+
+
+def test_sweeps_and_losses_draw_what_the_results_hold():
+    club = Club()
+    task = Experiment(club, same_row(club), seeds=[0, 1], layers=4, batch=8, steps=40)
+    sweep = task.sweep("s", negative_rule={1: lambda b: np.eye(8)[::-1] > 0, 7: None})
+    (axes,) = draw.sweeps("T", [sweep]).figure.axes
+    assert lines(axes)["trained"].tolist() == [
+        [1, sweep[0].few_label.mean],
+        [7, sweep[1].few_label.mean],
+    ]
+    assert axes.lines[-1].get_ydata()[0] == task.raw.few_label.mean
+    for axes, result, chance in zip(draw.losses("T", sweep).figure.axes, sweep, np.log([2, 8])):
+        last = np.mean([run.losses[-2:] for run in result.runs])
+        assert lines(axes)["loss"][-1] == pytest.approx([40, last])
+        assert axes.lines[-1].get_ydata()[0] == pytest.approx(chance)
+
+
+def test_every_matrix_has_cells_of_one_size():
+    matrices = {name: np.full(shape, "-") for name, shape in [("a", (3, 3)), ("b", (6, 6))]}
+    small, large = (axes.bbox.size for axes in draw.roles("T", matrices).figure.axes)
+    np.testing.assert_allclose(large, 2 * small)
 
 
 def test_embeddings():

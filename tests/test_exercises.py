@@ -71,6 +71,20 @@ ANSWERS = {
         (lambda a, c: np.linalg.norm(c - a, axis=1).argmin(), "ranking by distance"),
         (lambda a, c: np.abs(unit(c) @ a).argmax(), "dropping the sign"),
     ),
+    "1.1b": (
+        lambda p, n, t: math.log(1 + sum(math.exp((s - p) / t) for s in n)),
+        (lambda p, n, t: -np.log(np.exp(p / t) / np.exp(n / t).sum()), "positive out of the sum"),
+        (lambda p, n, t: np.log2(1 + np.exp((n - p) / t).sum()), "natural log"),
+        (lambda p, n, t: 1 / (1 + np.exp((n - p) / t).sum()), "returning the chance"),
+    ),
+    "1.2b": (
+        lambda x, rng: [row + rng.uniform(-3, 3) for row in x],
+        (lambda x, rng: x + rng.normal(0, 2), "every row alike"),
+        (lambda x, rng: x + rng.normal(0, 2, 10), "every row alike"),
+        (lambda x, rng: x + rng.normal(0, 2, x.shape), "each column"),
+        (lambda x, rng: x + rng.normal(0, 0.4, (len(x), 1)), "too weak"),
+        (lambda x, rng: x + rng.normal(0, 4, (len(x), 1)), "too strong"),
+    ),
     "1.2": (
         lambda y: [list(y).count(label) - 1 for label in y],
         (lambda y: (y[:, None] == y).sum(axis=1), "its own partner"),
@@ -195,7 +209,7 @@ def test_an_exception_is_shown_with_the_students_line():
         check("1.2", [0, 1])
 
 
-@pytest.mark.parametrize("exercise", sorted(ANSWERS.keys() - {"1.4"}))
+@pytest.mark.parametrize("exercise", sorted(ANSWERS.keys() - {"1.2b", "1.4"}))
 def test_right_answers_pass_on_any_cases_and_remembered_ones_do_not(exercise):
     solution, memory = S[EXERCISES[exercise].name], {}
     assert check(exercise, lambda *case: memory.setdefault(repr(case), solution(*case)))

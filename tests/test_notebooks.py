@@ -20,10 +20,10 @@ def test_numbers_in_the_prose_are_computed(number):
     assert unsupported_numbers(read(number)) == []
 
 
-@pytest.mark.parametrize("wrong", ["{b} against {a}", "65.8 against {b}", "{a} against 80.2"])
+@pytest.mark.parametrize("wrong", ["{b} against {a}", "65.0 against {b}", "{a} against 80.2"])
 def test_a_swapped_borrowed_or_drifted_number_is_noticed(wrong):
     notebook = read(1)
-    (cell,) = [cell for cell in notebook.cells if "Only mild views beat" in cell.source]
+    (cell,) = [cell for cell in notebook.cells if "Augmented views gather" in cell.source]
     quoted = re.search(r"(?P<a>[\d.]+) against (?P<b>\d+\.\d)", cell.source)
     cell.source = cell.source.replace(quoted[0], wrong.format(**quoted.groupdict()))
     assert unsupported_numbers(notebook)
@@ -32,12 +32,13 @@ def test_a_swapped_borrowed_or_drifted_number_is_noticed(wrong):
 @each_lesson
 def test_a_lesson_fits_a_class(number):
     def words(cells):
-        return sum(len(cell.source.split()) for cell in cells if cell.cell_type == "markdown")
+        prose = " ".join(cell.source for cell in cells if cell.cell_type == "markdown")
+        return sum(any(map(str.isalnum, word)) for word in prose.split())  # not a table's bars
 
     cells = read(number).cells
     main = cells[: [cell.source for cell in cells].index("## Going further")]
     figures = sum("image/png" in o.get("data", {}) for c in main for o in c.get("outputs", []))
-    assert words(main) <= 1800 and words(cells) <= 3000 and figures <= 10
+    assert words(main) <= 2000 and words(cells) <= 2600 and figures <= 10
 
 
 @each_lesson
@@ -92,17 +93,42 @@ def test_no_variable_has_a_name_that_a_student_might_import(number):
     assert bound & modules == set()
 
 
+def secret_oracles(source):
+    """The rules in a cell that read hidden labels, and are not named for it."""
+    for node in ast.walk(ast.parse(source)):
+        if isinstance(node, ast.FunctionDef | ast.Lambda):
+            arguments = {argument.arg for argument in node.args.args}
+            is_rule = "batch" in arguments or {"size", "rng"} <= arguments
+            words = [getattr(n, "attr", getattr(n, "id", "")) for n in ast.walk(node)]
+            name = getattr(node, "name", "a lambda")
+            if is_rule and any("labels" in w for w in words) and not name.startswith("oracle"):
+                yield name
+
+
 @each_lesson
 def test_only_oracles_read_the_hidden_labels(number):
-    for cell in code_cells(read(number)):
-        for function in ast.parse(cell.source).body:
-            arguments = {node.arg for node in ast.walk(function) if isinstance(node, ast.arg)}
-            is_rule = "batch" in arguments or {"size", "rng"} <= arguments
-            reads = any(
-                isinstance(node, ast.Attribute) and "labels" in node.attr
-                for node in ast.walk(function)
-            )
-            assert not (is_rule and reads) or function.name.startswith("oracle")
+    assert [name for c in code_cells(read(number)) for name in secret_oracles(c.source)] == []
+
+
+def test_an_oracle_under_another_name_is_noticed():
+    code = "\n".join(cell.source for n in (1, 2) for cell in code_cells(read(n)))
+    found = set(secret_oracles(code.replace("oracle_", "")))
+    assert found == {"other_topic", "drop_false", "hardest_true"}
+
+
+@each_lesson
+def test_exercises_come_in_order_and_next_comes_last(number):
+    cells = read(number).cells
+    numbers = re.findall(r'(?m)^check\("(.*?)"', "\n".join(cell.source for cell in cells))
+    assert numbers == sorted(numbers) and {f"{number}.{n}" for n in range(1, 6)} <= set(numbers)
+    assert cells[-1].source.splitlines()[-1].startswith("**Next:**")
+
+
+@each_lesson
+def test_a_main_paths_cells_are_plain(number):
+    cells = read(number).cells
+    for cell in cells[: [cell.source for cell in cells].index("## Going further")]:
+        assert not re.search(r"getattr|baselines\[|Panel|dict\(zip|def same_row", cell.source)
 
 
 @each_lesson
@@ -116,8 +142,8 @@ def test_the_stored_outputs_hold_the_reference_results():
     expected = {
         1: "0.815 0.720 2.940 2.968",
         2: "0.088 0.479 0.545 0.628 0.631 1.448 32 6.4 1.008 1.422 1.205 19.7 31,125 92 "
-        "1.602 2.6 2,016 7,528 9.1 5.2 14.0",
-        3: "7 56 31 992 255 65,280 4,095 16,773,120 78.9 99.9 0.7437 0.3133",
+        "1.602 2.6 2,016 7,528",
+        3: "7 56 31 992 255 65,280 4,095 16,773,120 78.9 99.9",
     }
     for number, results in expected.items():
         outputs = "\n".join(map(shown, code_cells(read(number))))

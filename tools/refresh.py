@@ -19,7 +19,7 @@ import io
 from PIL import Image
 
 steps = [*range(0, 60, 3), *range(60, 201, 10)]
-stills = [draw.moving(f"Step {{n}}", paths, clusters, zone, n) for n in steps]
+stills = [draw.moving(f"Step {{n}}", paths, labels, zone, n) for n in steps]
 frames = [Image.open(io.BytesIO(s.png)).convert("RGB").resize((800, 495)) for s in stills]
 palette = frames[10].quantize(48, Image.Quantize.MAXCOVERAGE, kmeans=3)
 first, *rest = (frame.quantize(palette=palette, dither=Image.Dither.NONE) for frame in frames)

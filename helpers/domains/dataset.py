@@ -30,6 +30,7 @@ class SearchExam:
 
     queries: Array
     answers: Array
+    choices: int = 0  # if given, a query chooses only within its own block of so many answers
 
 
 class Dataset:

@@ -1,6 +1,7 @@
 """Figures, tables and sliders. Each draws what it is given, and computes no statistics."""
 
 from helpers.draw.charts import Panel, bars, chart
+from helpers.draw.curves import losses, sweeps
 from helpers.draw.examples import examples, graph
 from helpers.draw.matrices import batch_and_scores, roles
 from helpers.draw.motion import moving
@@ -19,10 +20,12 @@ __all__ = [
     "embeddings",
     "examples",
     "graph",
+    "losses",
     "moving",
     "pushes",
     "roles",
     "scoreboard",
     "slider",
+    "sweeps",
     "table",
 ]

@@ -41,9 +41,8 @@ def chart(title: str, *panels: Panel) -> tuple[Figure, str]:
     row = figure.subplots(1, len(panels), squeeze=False, gridspec_kw={"wspace": 0.08})[0]
     for axes, panel in zip(row, panels):
         _frame(axes, panel, len(panels))
-        parts = "; ".join(
-            filter(None, [panel.title, *_lines(axes, panel), *_references(axes, panel)])
-        )
+        drawn = [*_lines(axes, panel), *_references(axes, panel, beside=len(panels) < 3)]
+        parts = "; ".join(filter(None, [panel.title.replace("\n", ", "), *drawn]))
         _fit(axes, panel)
         told.append(f"\nLine chart of {panel.ylabel} against {panel.xlabel}. {parts}.")
     keyed = [axes for axes in figure.axes if len(axes.get_legend_handles_labels()[1]) > 1]
@@ -95,14 +94,18 @@ def _lines(axes: Axes, panel: Panel) -> list[str]:
     return told
 
 
-def _references(axes: Axes, panel: Panel) -> list[str]:
+def _references(axes: Axes, panel: Panel, beside: bool) -> list[str]:
     told = []
     for name, values in panel.simulated.items():
         axes.plot(panel.x, values, "o", ms=10, mfc="none", mec=INK, label=f"simulated {name}")
         told.append(f"simulated {name}: " + ", ".join(map(_short, values)))
     for name, y in panel.levels.items():
         axes.axhline(y, color=GREY, lw=1, ls="--", zorder=1)
-        axes.text(1.01, y, name, transform=axes.get_yaxis_transform(), va="center", size=10)
+        across = axes.get_yaxis_transform()
+        if beside:
+            axes.text(1.01, y, name, transform=across, va="center", size=10)
+        else:
+            axes.annotate(name, (1, y), (0, -4), across, "offset points", ha="right", va="top")
         told.append(f"level of {_short(y)}, {name}")
     for name, place in panel.marks.items():
         axes.plot(*place, "*", ms=14, color=INK)

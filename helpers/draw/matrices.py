@@ -45,7 +45,7 @@ def batch_and_scores(
             marker="o",
             ms=4,
             markevery=[1],
-            label="" if number else "to its positive",
+            label="" if number else "from an anchor to its positive",
         )
         away = (point - copy) / (np.linalg.norm(point - copy) or 1)
         left.annotate(
@@ -70,7 +70,7 @@ def batch_and_scores(
             corner = (j - 0.45, i - 0.45)
             right.add_patch(Rectangle(corner, 0.9, 0.9, fill=False, ec=edge, ls=dashes, lw=2.4))
     right.set(xticks=range(len(rows)), yticks=range(len(rows)))
-    right.set(xlabel="candidate (each anchor's copy)", ylabel="anchor")
+    right.set(xlabel="candidate (the positives)", ylabel="anchor")
     scatter_legend(figure, left, loc="outside lower center", ncols=5)
     return figure, (
         f"{description} Beside it, the {len(rows)} by {len(rows)} score matrix, with the "
@@ -80,18 +80,25 @@ def batch_and_scores(
 
 @picture
 def roles(
-    title: str, matrices: Mapping[str, Array], names: Mapping[str, Sequence[Any]] | None = None
+    title: str, matrices: Mapping[str, Array], names: Mapping[str, Any] | Sequence[Any] = ()
 ) -> tuple[Figure, str]:
     """Matrices of "+" (positive), "-" (negative), "q" (queued), "m" (mined) and " " (not used).
 
-    `names` may give a matrix its (row names, column names); otherwise they are numbered.
+    `names` gives each matrix its (row names, column names), in order or by the matrix's name.
+    Otherwise they are numbered.
     """
-    tallest = max(map(len, matrices.values()))
-    widths = [matrix.shape[1] / matrix.shape[0] for matrix in matrices.values()]
-    figure = canvas(
-        title, min(10, max(6.5, 4 * sum(widths))), 1.9 + min(3.4, 8.5 / sum(widths), 0.45 * tallest)
-    )
-    row = figure.subplots(1, len(matrices), width_ratios=widths, squeeze=False)[0]
+    names = names if isinstance(names, Mapping) else dict(zip(matrices, names or ()))
+    tallest, widths = max(map(len, matrices.values())), [m.shape[1] for m in matrices.values()]
+    # In inches, so that the cells of every matrix are one size.
+    gap, above, below = 0.7, 0.75 + 0.2 * max(name.count("\n") for name in matrices), 1.0
+    cell = min(0.45, (10 - gap * (len(widths) + 0.3)) / sum(widths))
+    needed = cell * sum(widths) + gap * (len(widths) + 0.3)
+    width, height = max(6.5, needed), above + cell * tallest + below
+    figure, left, row = canvas(title, width, height, fitted=False), gap + (width - needed) / 2, []
+    for down, across in (cell * np.array(matrix.shape) for matrix in matrices.values()):
+        box = left / width, 1 - (above + down) / height, across / width, down / height
+        row.append(figure.add_axes(box))
+        left += across + gap
     colours = ListedColormap([colour for _, colour in SIGNS.values()])
     for axes, (name, matrix) in zip(row, matrices.items()):
         codes = np.vectorize(list(SIGNS).index)(matrix)
@@ -99,7 +106,7 @@ def roles(
         for (i, j), role in np.ndenumerate(matrix):
             axes.text(j + 0.5, i + 0.5, str(role).replace("-", "−"), ha="center", va="center")
         axes.set(title=name, aspect="equal", xlabel="candidates", ylim=(len(matrix), 0))
-        rows, columns = (names or {}).get(name) or map(range, matrix.shape)
+        rows, columns = names.get(name) or map(range, matrix.shape)
         axes.set_yticks(np.arange(len(rows)) + 0.5, map(str, rows))
         axes.set_xticks(np.arange(len(columns)) + 0.5, map(str, columns))
         axes.tick_params(length=0, labelsize=9)
@@ -107,7 +114,7 @@ def roles(
     row[0].set_ylabel("anchors")
     used = {role for matrix in matrices.values() for role in matrix.flat}
     keys = [Patch(fc=c, ec="#AAAAAA", label=name) for r, (name, c) in SIGNS.items() if r in used]
-    figure.legend(handles=keys, loc="outside lower center", ncols=4)
+    figure.legend(handles=keys, loc="lower center", ncols=4)
     told = [
         f"{name} ({len(m)} by {m.shape[1]})".replace("\n", ", ") for name, m in matrices.items()
     ]

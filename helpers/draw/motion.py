@@ -6,7 +6,7 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 from matplotlib.figure import Figure
 
-from helpers.draw.picture import canvas, look, picture
+from helpers.draw.picture import GREY, canvas, look, picture
 from helpers.draw.scatter import scatter_legend, shade
 from helpers.ideas.overlap import OverlapZone
 from helpers.validate import Array, as_array, as_classes, as_rows
@@ -24,7 +24,8 @@ def moving(
     paths = {name: as_array(path, name, 3) for name, path in paths.items()}
     times = as_rows(np.ravel(steps), "steps", min(map(len, paths.values()))).tolist()
     stills = [(name, step) for name in paths for step in times]
-    columns = len(times) if len(times) > 1 else math.ceil(math.sqrt(len(paths)))
+    across = len(paths) if len(paths) < 4 else math.ceil(math.sqrt(len(paths)))
+    columns = len(times) if len(times) > 1 else across
     rows = math.ceil(len(stills) / columns)
     side = min(4.2, 9.6 / columns, 6.8 / rows)
     width, height = max(7.4, side * columns + 0.5), (side + 0.25) * rows + 1.05
@@ -54,6 +55,7 @@ def moving(
         axes.spines[:].set(visible=True, color="#CCCCCC")
         axes.set_title(f"step {step}" if len(times) > 1 else name)
         axes.set_ylabel(name if len(times) > 1 and step == times[0] else "")
-    scatter_legend(figure, axes, loc="lower center", ncols=7, handlelength=1.1)
+    axes.plot([], color=GREY, lw=0.8, label="trail")
+    scatter_legend(figure, axes, loc="lower center", ncols=8, handlelength=0.9, fontsize=9.5)
     at = ", ".join(map(str, times))
     return figure, f"Scatters of the points at step {at}, with trails, for: {'; '.join(paths)}."

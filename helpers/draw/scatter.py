@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.collections import LineCollection
+from matplotlib.colors import to_rgba
 from matplotlib.figure import Figure
 from matplotlib.patches import Patch
 from matplotlib.ticker import MaxNLocator
@@ -91,7 +92,7 @@ def scatter_legend(figure: Figure, axes: Axes, **placing: Any) -> None:
         Patch(facecolor=FRINGE, edgecolor=OUTLINE, label="its fringe"),
     ]
     handles = axes.get_legend_handles_labels()[0]
-    figure.legend(handles=[*handles, *zone], handletextpad=0.5, columnspacing=1.2, **placing)
+    figure.legend(handles=[*handles, *zone], handletextpad=0.4, columnspacing=0.9, **placing)
 
 
 @picture
@@ -146,15 +147,17 @@ def pushes(
     shares: Mapping[str, Array],
 ) -> tuple[Figure, str]:
     """A scatter for each array of `shares`, with a disc on each point as large as its share."""
-    figure = canvas(title, 10, 5.1)
+    figure, false = canvas(title, 10, 4.8), np.equal(labels, labels[anchor])
     for axes, (name, share) in zip(
         figure.subplots(1, len(shares), squeeze=False)[0], shares.items()
     ):
         scatter(axes, points, labels, zone, {}, np.array([anchor]), anchor)
-        axes.scatter(*points.T, s=3000 * share, fc=(0, 0, 0, 0.45), lw=0, zorder=4)
+        faces = [to_rgba(VERMILION if mate else "black", 0.5) for mate in false]
+        axes.scatter(*points.T, s=3000 * share, fc=faces, ec=INK, lw=0.5 * false, zorder=4)
         axes.set_title(name)
         axes.label_outer()
-    axes.plot([], "o", ms=12, color=GREY, label="area = share of the push")
+    axes.plot([], "o", ms=12, color=GREY, mec="none", label="area = share of the push")
+    axes.plot([], "o", ms=12, color=VERMILION, alpha=0.6, mec=INK, label="if a false negative")
     scatter_legend(figure, axes, loc="outside lower center", ncols=5)
     panels = "; ".join(name.replace("\n", ": ") for name in shares)
     return figure, f"Cluster scatters with discs that show each negative's share. {panels}."

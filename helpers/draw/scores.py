@@ -16,6 +16,8 @@ AXES = {
     "neighbours": "5-NN accuracy (%)",
     "recall": "recall@1 (%)",
     "spread": "spread: ▶ within, ◀ between",
+    "false_share": "false negatives (%)",
+    "loss": "final loss",
 }
 
 
@@ -25,7 +27,7 @@ def scoreboard(
 ) -> tuple[Figure, str]:
     """A row for each result and a dot for each seed. Baselines are grey, oracles are diamonds.
 
-    `show` names the panels, by default all that apply. `target` is a line in the first.
+    `show` names the panels, by default the scores and the spread. `target` is a line in the first.
     """
     results = list(results) if np.iterable(results) else []
     if not results or not all(isinstance(result, Result) for result in results):
@@ -38,21 +40,28 @@ def scoreboard(
     told: list[list[str]] = [[] for _result in results]
     for axes, key in zip(row, show):
         for y, result in enumerate(results):
-            colour = VERMILION if result.collapsed else COLOURS[0] if result.runs else GREY
+            colour = VERMILION if result.warning else COLOURS[0] if result.runs else GREY
             axes.axhline(y, color="#EEEEEE", lw=14, zorder=0)
-            entry = _spread if key == "spread" else _accuracy
-            told[y].append(entry(axes, y, result, key, colour))
-        raw = {r.raw.measures[key].mean for r in results if r.raw and key != "spread"}
-        for level in raw:
-            axes.axvline(level, color=GREY, lw=1, ls=":")
+            if key in NAMES:
+                told[y].append(_accuracy(axes, y, result, key, colour))
+            elif key == "spread":
+                told[y].append(_spread(axes, y, result, colour))
+            elif result.runs:  # a baseline has no loss, and met no negatives
+                told[y].append(_of_training(axes, y, result, key, colour))
+        for level in {r.raw.measures[key].mean for r in results if r.raw and key in NAMES}:
+            if level >= axes.dataLim.xmin:  # far below every row, it would only squeeze them
+                axes.axvline(level, color=GREY, lw=1, ls=":")
         axes.set(xlabel=AXES[key], ylim=(len(results) - 0.5, -0.5), xmargin=0.07)
         axes.tick_params(axis="y", length=0)
         axes.spines["left"].set_visible(False)
-    row[0].set_yticks(range(len(results)), [result.name for result in results])
+    names = [f"{r.name}\n({r.warning})" if r.warning else r.name for r in results]
+    row[0].set_yticks(range(len(results)), names)
     if target is not None:
         row[0].axvline(target, color=INK, lw=1.2, ls="--")
         row[0].text(target, -0.5, f"to beat: {target:g}", ha="center", va="bottom", size=10)
-    lines = ";\n".join(f"{r.name}: {', '.join(parts)}" for r, parts in zip(results, told))
+    lines = ";\n".join(
+        f"{name}: {', '.join(parts)}".replace("\n", " ") for name, parts in zip(names, told)
+    )
     return figure, f"Scoreboard, as mean ± standard deviation over seeds.\n{lines}."
 
 
@@ -61,12 +70,20 @@ def _accuracy(axes: Axes, y: int, result: Result, key: str, colour: str) -> str:
     _seeds(axes, y, measure, colour, "D" if result.oracle else "o")
     noise = 2 * np.std(measure.values) / np.sqrt(len(measure.values))  # about two standard errors
     worse = result.raw and measure.mean + noise < result.raw.measures[key].mean
-    remark = "collapsed" if result.collapsed else "worse than raw" if worse else ""
+    remark = "worse than raw" if worse else ""
     _beside(axes, y, f"{measure}\n{remark}".strip(), VERMILION if remark else INK)
     return f"{NAMES[key]} {measure}" + (f" ({remark})" if remark else "")
 
 
-def _spread(axes: Axes, y: int, result: Result, _key: str, colour: str) -> str:
+def _of_training(axes: Axes, y: int, result: Result, key: str, colour: str) -> str:
+    measure = getattr(result, key)
+    text = f"{measure.mean:.2f}" if key == "loss" else f"{measure.mean:.0f}%"
+    _seeds(axes, y, measure, colour, "D" if result.oracle else "o")
+    _beside(axes, y, text, INK)
+    return f"{AXES[key].removesuffix(' (%)')} {text}"
+
+
+def _spread(axes: Axes, y: int, result: Result, colour: str) -> str:
     axes.plot([result.within.mean, result.between.mean], [y, y], color=colour, lw=1)
     _seeds(axes, y, result.within, colour, ">")
     _seeds(axes, y, result.between, colour, "<")
@@ -88,28 +105,35 @@ def _beside(axes: Axes, y: int, text: str, colour: str) -> None:
 
 
 @picture
-def embeddings(title: str, planes: Mapping[str, Array], labels: Array) -> tuple[Figure, str]:
-    """A scatter for each array of 2-D places, on one scale, with a marker for each digit."""
-    figure = canvas(title, 10, 2.1 + 8.6 / max(len(planes), 3))
+def embeddings(
+    title: str,
+    planes: Mapping[str, Array],
+    labels: Array,
+    called: str = "digit",
+    *,
+    zoom: bool = False,
+) -> tuple[Figure, str]:
+    """A scatter for each array of 2-D places, on one scale unless `zoom` fits each to its panel.
+
+    `called` names a class in the key.
+    """
+    side = min(3.6, 10 / len(planes))
+    figure = canvas(
+        title + " (each panel zoomed to fit)" * zoom, max(7, side * len(planes)), side + 1.1
+    )
     planes = {name: as_array(plane, name, 2) for name, plane in planes.items()}
-    labels, reach = np.asarray(labels), max(1.25, *(1.05 * abs(p).max() for p in planes.values()))
-    row = figure.subplots(1, len(planes), sharex=True, sharey=True, squeeze=False)[0]
+    labels, widest = np.asarray(labels), max(abs(plane).max() for plane in planes.values())
+    row = figure.subplots(1, len(planes), squeeze=False)[0]
     for axes, (name, plane) in zip(row, planes.items()):
         for number, label in enumerate(np.unique(labels)):
-            axes.plot(
-                *plane[labels == label].T,
-                ls="",
-                mec="white",
-                mew=0.3,
-                label=f"digit {label}",
-                **look(number, 5),
-            )
-        axes.set(title=name, aspect="equal", xlabel="first direction")
+            style = {"ls": "", "mec": "white", "mew": 0.3, **look(number, 5)}
+            axes.plot(*plane[labels == label].T, label=f"{called} {label}", **style)
+        reach = 1.05 * (abs(plane).max() if zoom else widest) or 1
+        axes.set(title=name, aspect="equal", xticks=[], yticks=[])
         axes.set(xlim=(-reach, reach), ylim=(-reach, reach))
-        axes.locator_params(nbins=3)
-    row[0].set_ylabel("second direction")
+        axes.spines[:].set(visible=True, color="#CCCCCC")
     figure.legend(
-        *row[0].get_legend_handles_labels(), loc="outside lower center", ncols=10, markerscale=1.6
+        *row[0].get_legend_handles_labels(), loc="outside lower center", ncols=5, markerscale=1.6
     )
     panels = "; ".join(name.replace("\n", ", ") for name in planes)
-    return figure, f"Scatters of held-out digits in the embedding: {panels}."
+    return figure, f"Scatters of the embeddings, with a marker for each {called}: {panels}."

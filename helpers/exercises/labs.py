@@ -15,7 +15,7 @@ from helpers.exercises.exercise import Answer
 from helpers.ideas.geometry import unit
 from helpers.training.encoder import Encoder
 from helpers.training.experiment import Experiment
-from helpers.training.rules import Batch, PairRule
+from helpers.training.rules import Batch, same_row
 from helpers.validate import Array, as_rows
 
 Setting = tuple[Dataset, dict[str, Any], Callable[[Answer], dict[str, Any]]]
@@ -32,11 +32,7 @@ class Lab:
 
     def prepare(self) -> tuple[Experiment, Callable[[Answer], dict[str, Any]]]:
         data, recipe, changes = self.setting()
-        return Experiment(data, _same_row(len(data.inputs)), **recipe), changes
-
-
-def _same_row(n: int) -> PairRule:
-    return lambda size, rng: (rows := rng.choice(n, size, replace=False), rows)
+        return Experiment(data, same_row(data), **recipe), changes
 
 
 def _read_only(array: Array) -> Array:

@@ -9,7 +9,7 @@ from numpy import array
 from numpy.linalg import matrix_power, norm
 from numpy.random import Generator
 
-from helpers.exercises.exercise import Cases, Exercise, close
+from helpers.exercises.exercise import Answer, Cases, Exercise, close
 from helpers.validate import Array
 
 
@@ -28,6 +28,47 @@ def cosines(anchor: Array, candidates: Array) -> Array:
 def same_pick(actual: Any, wanted: Any, *case: Array) -> bool:
     scores = cosines(*case)
     return any(close(actual, row) for row in np.flatnonzero(abs(scores - scores[wanted]) < 1e-9))
+
+
+def loss_cases(rng: Generator) -> Cases:
+    yield 0.8, array([0.5, -0.2]), 0.5
+    yield 0.3, array([0.3, 0.3, 0.3]), 1.0
+    for n in rng.integers(1, 7, 30):
+        positive, *negatives = rng.uniform(-1, 1, n + 1).round(2).tolist()
+        yield positive, array(negatives), rng.choice([0.1, 0.2, 0.5, 2]).item()
+
+
+def loss(positive: float, negatives: Array, t: float) -> float:
+    return float(np.logaddexp.reduce(np.append(negatives, positive) / t) - positive / t)
+
+
+def glare_cases(rng: Generator) -> Cases:
+    for rows in (400, 500):
+        yield rng.normal(0, 0.5, (rows, 10)).round(1), rng
+
+
+def glare(changes: Array) -> dict[str, float]:
+    """Two standard deviations of what a view added to the inputs."""
+    return {
+        "between rows": round(float(changes.mean(axis=1).std()), 1),
+        "within a row": round(float(np.sqrt(changes.var(axis=1, ddof=1).mean())), 1),
+    }
+
+
+def added(view: Any, inputs: Array, _rng: Generator) -> dict[str, float]:
+    if np.shape(view) != inputs.shape:
+        raise ValueError("a view has the shape of its inputs")
+    return glare(np.asarray(view, float) - inputs)
+
+
+def glare_like(between: tuple[float, float], within: tuple[float, float]) -> Answer:
+    """A test for views whose two standard deviations lie in these ranges."""
+
+    def test(view: Any, inputs: Array, rng: Generator) -> bool:
+        seen = added(view, inputs, rng).values()
+        return all(low <= value <= high for value, (low, high) in zip(seen, (between, within)))
+
+    return lambda inputs, rng: lambda view: test(view, inputs, rng)
 
 
 def label_cases(rng: Generator) -> Cases:
@@ -95,6 +136,27 @@ EXERCISES = {
         },
         same_pick,
     ),
+    "1.1b": Exercise(
+        "info_nce_loss(positive, negatives, temperature)",
+        loss_cases,
+        loss,
+        "Return minus the natural log of the positive's share of all the exp(score / temperature).",
+        {
+            "the sign. The loss is minus the log of a chance.": lambda *case: -loss(*case),
+            "returning the chance. The loss is minus its log.": lambda *c: np.exp(-loss(*c)),
+            "leaving the positive out of the sum below the line.": (
+                lambda p, n, t: np.logaddexp.reduce(n / t) - p / t
+            ),
+            "leaving out the temperature.": lambda p, n, t: loss(p, n, 1),
+            "multiplying by the temperature. Divide by it.": lambda p, n, t: loss(p, n, 1 / t),
+            "adding the scores before taking exp. Take the exp of each, then add.": (
+                lambda p, n, t: loss(p, n.sum(keepdims=True), t)
+            ),
+            "another base. Use `np.log`, the natural log.": [
+                lambda *case, base=base: loss(*case) / np.log(base) for base in (2, 10)
+            ],
+        },
+    ),
     "1.2": Exercise(
         "possible_positives(labels)",
         label_cases,
@@ -107,6 +169,29 @@ EXERCISES = {
                 lambda y: lambda counts: len(counts) in (len(set(y)), y.max() + 1)
             ),
         },
+    ),
+    "1.2b": Exercise(
+        "new_glare(inputs, rng)",
+        glare_cases,
+        lambda *_: {"between rows": 2.0, "within a row": 0.0},
+        "Those are standard deviations of what your view adds. Draw one number for each row, "
+        "and add it to all ten columns of that row.",
+        {
+            "leaving every row alike. Each row needs a glare of its own.": (
+                glare_like((0, 0), (0, np.inf))
+            ),
+            "drawing a number for each column, which changes x and y too. Draw one for each row.": (
+                glare_like((0.1, 1), (0.6, np.inf))
+            ),
+            "too weak a glare, which the encoder can afford to keep.": (
+                glare_like((0.1, 0.9), (0, 0.5))
+            ),
+            "too strong a glare. The steps would overshoot at our rate.": (
+                glare_like((2.7, np.inf), (0, 0.5))
+            ),
+        },
+        lambda view, _wanted, *case: glare_like((1, 2.6), (0, 0.5))(*case)(view),
+        added,
     ),
     "1.3": Exercise(
         "window_pairs(document, window)",

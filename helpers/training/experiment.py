@@ -1,13 +1,13 @@
 """Train one recipe on several seeds, changing one thing at a time."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from numbers import Real
 from typing import Any
 
 import numpy as np
 
 from helpers.domains.dataset import Dataset
-from helpers.training.results import Result
+from helpers.training.results import Result, Sweep
 from helpers.training.rules import Batch, PairRule, choose_negatives, count_mistakes
 from helpers.training.scores import Scores, by_chance, score
 from helpers.training.trainer import Run, as_views, pick_views, train
@@ -28,11 +28,12 @@ class Experiment:
         as_count(len(self.seeds), "the number of seeds")
         self.recipe = {"views": data.inputs, "pair_rule": pair_rule, **recipe}
         untrained = [self._train(self.recipe | {"steps": 0}, s)[0].encoder for s in self.seeds]
-        self.baselines = [
-            Result("chance", [by_chance(data.exam)]),
-            Result("raw input", [score(np.asarray, data.exam, s) for s in self.seeds]),
-            Result("untrained", [score(e, data.exam, s) for e, s in zip(untrained, self.seeds)]),
-        ]
+        self.raw = Result("raw input", [score(np.asarray, data.exam, s) for s in self.seeds])
+        self.untrained = Result(
+            "untrained", [score(e, data.exam, s) for e, s in zip(untrained, self.seeds)]
+        )
+        self.untrained.encoder = untrained[0]
+        self.baselines = [Result("chance", [by_chance(data.exam)]), self.raw, self.untrained]
 
     def run(self, name: str, *, oracle: bool = False, **changes: Any) -> Result:
         """Train the recipe with these changes, printing a dot as each seed finishes.
@@ -44,17 +45,21 @@ class Experiment:
         print()
         return result
 
-    def sweep(self, name: str, *, oracle: bool = False, **changes: Any) -> list[Result]:
-        """The same, once for each value in the list that is the first change."""
-        key, values = next(iter(changes.items()), ("", None))
+    def sweep(self, name: str, *, oracle: bool = False, **changes: Any) -> Sweep:
+        """The same, once for each value in the list that is the first change.
+
+        For values that are not numbers, such as rules, give a dict of {number: value} instead.
+        """
+        option, values = next(iter(changes.items()), ("", None))
         if not np.iterable(values):
             raise TypeError("sweep's first change must be a list, such as temperature=[0.1, 0.3]")
+        settings = list(values.items()) if isinstance(values, Mapping) else [(v, v) for v in values]
+        results = Sweep(name, option, (number for number, _ in settings))
         print(f"training {name}", end="")
-        results = []
-        for value in values:
+        for number, value in settings:
             print(" ", end="", flush=True)
-            called = f"{name}, {key} {value}" if isinstance(value, Real) else name
-            results.append(self._result(called, oracle, self.recipe | changes | {key: value}))
+            called = f"{name}, {option} {number}" if isinstance(number, Real) else name
+            results.append(self._result(called, oracle, self.recipe | changes | {option: value}))
         print()
         return results
 
@@ -66,7 +71,8 @@ class Experiment:
             scores.append(score(run.encoder, self.data.exam, seed) | mistakes)
             print(".", end="", flush=True)
         result = Result(name, scores, runs, oracle, recipe)
-        result.raw = self.baselines[1]
+        result.raw = self.raw
+        print(f" ({result.warning})" if result.warning else "", end="")
         return result
 
     def _train(self, recipe: dict[str, Any], seed: int) -> tuple[Run, Scores]:

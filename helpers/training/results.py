@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from helpers.training.scores import COLLAPSED, NAMES, Scores
+from helpers.training.scores import COLLAPSED, NAMES, NEARLY_COLLAPSED, Scores
 from helpers.training.trainer import Run
 from helpers.validate import as_array
 
@@ -46,6 +46,7 @@ class Result:
         recipe: Mapping[str, Any] | None = None,
     ) -> None:
         self.name, self.runs, self.oracle, self.recipe = name, list(runs), oracle, recipe or {}
+        self.encoder: Any = self.runs[0].encoder if self.runs else None  # the first seed's
         self.raw: Result | None = None  # the raw input's scores, which training ought to beat
         self.measures = {key: Measure([each[key] for each in scores]) for key in scores[0]}
 
@@ -61,10 +62,25 @@ class Result:
         return self.between.mean < COLLAPSED
 
     @property
+    def warning(self) -> str:
+        """What to show beside the scores, if training has collapsed or nearly so on any seed."""
+        if self.collapsed:
+            return "collapsed"
+        nearly = self.runs and self.between.values.min() < NEARLY_COLLAPSED
+        return "nearly collapsed" if nearly else ""
+
+    @property
     def loss(self) -> Measure:
         """The mean loss over the last tenth of training."""
         return Measure(np.array([r.losses[len(r.losses) * 9 // 10 :].mean() for r in self.runs]))
 
     def __repr__(self) -> str:
         told = [f"{NAMES[key]} {value}" for key, value in self.measures.items() if key in NAMES]
-        return f"{self.name}: {', '.join(told)}"
+        return f"{self.name}: {', '.join(filter(None, [*told, self.warning]))}"
+
+
+class Sweep(list[Result]):
+    """A result for each of the `values` of one `option`."""
+
+    def __init__(self, name: str, option: str, values: Iterable[Any]) -> None:
+        self.name, self.option, self.values = name, option, list(values)

@@ -10,8 +10,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from helpers.domains.dataset import Dataset
 from helpers.training.encoder import Encoder
-from helpers.validate import Array, as_count, as_rows
+from helpers.validate import Array, as_array, as_count, as_rows
 
 
 @dataclass(frozen=True)
@@ -30,6 +31,17 @@ TURNED = "It gave a row for each pair: add .T"
 PairRule = Callable[[int, np.random.Generator], tuple[Array, Array]]
 NegativeRule = Callable[[Batch], Array]
 ExtraRule = Callable[[Array, Encoder, int, np.random.Generator], Array]
+
+
+def same_row(data: Dataset | Array) -> PairRule:
+    """The rule that picks rows at random and pairs each with itself. Views make the two differ."""
+    n = len(data.inputs if isinstance(data, Dataset) else as_array(data, "data", 2))
+
+    def rule(size: int, rng: np.random.Generator) -> tuple[Array, Array]:
+        rows = rng.choice(n, as_count(size, f"batch (with {n} rows)", most=n), replace=False)
+        return rows, rows
+
+    return rule
 
 
 def draw_pairs(rule: PairRule, size: int, rng: np.random.Generator, rows: int) -> Array:

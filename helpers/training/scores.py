@@ -11,6 +11,7 @@ from helpers.validate import Array, Seed, as_classes, as_rng
 
 DRAWS, NEIGHBOURS = 30, 5
 COLLAPSED = 0.05  # the spread between classes below which everything points almost one way
+NEARLY_COLLAPSED = 0.3  # and nearly so: training that goes well spreads them to about 1
 NAMES = {"few_label": "few-label", "neighbours": "5-NN", "recall": "recall@1"}
 # few_label   % right by the nearest class centre, built from a few labels a class
 # neighbours  % right by a vote of the 5 nearest, among all labelled rows
@@ -22,7 +23,7 @@ Scores = dict[str, float]
 def by_chance(exam: Exam | SearchExam) -> Scores:
     """Guessing. Random directions have cosine 0, on average."""
     if isinstance(exam, SearchExam):
-        return {"recall": 100 / len(exam.answers), "within": 1, "between": 1}
+        return {"recall": 100 / (exam.choices or len(exam.answers)), "within": 1, "between": 1}
     guess = 100 / len(set(exam.known_labels.tolist()))
     return {"few_label": guess, "neighbours": guess, "within": 1, "between": 1}
 
@@ -36,6 +37,9 @@ def score(embed: Callable[[Array], Array], exam: Exam | SearchExam, rng: Seed) -
 def _search(embed: Callable[[Array], Array], exam: SearchExam) -> Scores:
     queries, answers = unit(embed(exam.queries)), unit(embed(exam.answers))
     cosines = _cosines(queries, answers)
+    if exam.choices:
+        block = np.arange(len(queries)) // exam.choices
+        cosines[block[:, None] != block] = -np.inf
     best = cosines == cosines.max(axis=1, keepdims=True)
     copy, _ = as_classes([row.tobytes() for row in exam.answers])
     found = best & (copy[:, None] == copy)

@@ -73,6 +73,7 @@ class Run:
     encoder: Encoder
     second_encoder: Encoder  # what embedded the positives; with one tower, `encoder` itself
     losses: Array  # one for each step
+    negatives: Array  # for each step, how many an anchor had on average
 
 
 def train(
@@ -124,13 +125,13 @@ def train(
         partner = copy.deepcopy(encoder)
     rule_rng = rng.spawn(1)[0]  # so that a rule's own draws leave the batches as they were
     candidates, keys = np.empty(0, int), np.empty((0, layers[-1]))
-    losses, had_negatives = np.empty(steps), np.empty(steps, bool)
+    losses, negatives = np.empty(steps), np.empty(steps)
 
     def objective(scores: Array) -> tuple[float, Array]:
         others = ~np.eye(batch, len(candidates), dtype=bool)
         seen = Batch(anchors, candidates, scores, others, step, rule_rng)
         keep = choose_negatives(negative_rule, seen)
-        had_negatives[step] = keep.any()
+        negatives[step] = np.count_nonzero(keep) / batch
         return batch_loss(loss or softmax_loss, scores, keep, temperature, two_towers)
 
     with one_thread():
@@ -147,9 +148,9 @@ def train(
             )
             if queue:
                 partner.weights += (1 - momentum) * (encoder.weights - partner.weights)
-    if steps and not had_negatives.any():
+    if steps and not negatives.any():
         raise ValueError("no anchor ever had a negative: loosen the negative rule or raise batch")
-    return Run(encoder, partner, losses)
+    return Run(encoder, partner, losses, negatives)
 
 
 def one_thread() -> threadpool_limits:

@@ -4,24 +4,47 @@ import numpy as np
 
 
 def pick_positive(anchor, candidates):
-    """1.1: The cosine is the dot product over both lengths. The anchor's length is the same for
-    every candidate, so it cannot change the order. The candidates' lengths can: without them, a
-    long vector wins whichever way it points.
+    """1.1: The cosine is the dot product over both lengths. The anchor's
+    length is the same for every candidate, so it cannot change the order. The
+    candidates' lengths can: without them, a long vector wins whichever way it
+    points.
     """
     return np.argmax(candidates @ anchor / np.linalg.norm(candidates, axis=1))
 
 
-def possible_positives(labels):
-    """1.2: A point's partners are its class, less itself. A class of one leaves none, so a sampler
-    that redraws until it finds a partner for that point never stops.
+def info_nce_loss(positive, negatives, temperature):
+    """1.1b: The positive's weight is in the sum below the line too, so its
+    chance is at most 1 and the loss is never below 0. When all the scores are
+    equal the loss is ln(N + 1), for N negatives.
     """
-    _, classes, sizes = np.unique(labels, return_inverse=True, return_counts=True)
+    weights = np.exp(np.append(positive, negatives) / temperature)
+    return -np.log(weights[0] / weights.sum())
+
+
+def possible_positives(labels):
+    """1.2: A point's partners are its class, less itself. A class of one
+    leaves none, so a sampler that redraws until it finds a partner for that
+    point never stops.
+    """
+    _, classes, sizes = np.unique(
+        labels, return_inverse=True, return_counts=True
+    )
     return sizes[classes] - 1
 
 
+def new_glare(inputs, rng):
+    """1.2b: One number for each row, in a column, is added to all ten of that
+    row. Two views then differ only in their glare, so they can match only if
+    the encoder ignores it. It learns to subtract the other eight numbers from
+    x and y.
+    """
+    return inputs + rng.normal(0, 2, (len(inputs), 1))
+
+
 def window_pairs(document, window):
-    """1.3: Look forward only, so that each pair comes once, and stop at the document's end. A wider
-    window gives more pairs and more varied ones, and more of them span a change of topic.
+    """1.3: Look forward only, so that each pair comes once, and stop at the
+    document's end. A wider window gives more pairs and more varied ones, and
+    more of them span a change of topic.
     """
     return [
         (i, j)
@@ -32,22 +55,30 @@ def window_pairs(document, window):
 
 
 def walk_ends(edges, starts, steps, rng):
-    """1.4: List each edge both ways and sort by its first node, so that a node's neighbours are one
-    stretch of the list. A step picks a place in that stretch, for all walks at once. A walk may
-    turn back, and so may end where it began.
+    """1.4: List each edge both ways and sort by its first node, so that a
+    node's neighbours are one stretch of the list. A step picks a place in that
+    stretch, for all walks at once. A walk may turn back, and so may end where
+    it began.
     """
     both = np.vstack([edges, edges[:, ::-1]])
     sources, targets = both[np.argsort(both[:, 0])].T
     here = starts
     for _ in range(steps):
-        stretch = np.searchsorted(sources, here), np.searchsorted(sources, here, side="right")
+        stretch = (
+            np.searchsorted(sources, here),
+            np.searchsorted(sources, here, side="right"),
+        )
         here = targets[rng.integers(*stretch)]
     return here
 
 
 def choose_pairs(clip, time, frames, size, rng):
-    """Lab 1.5, one sound idea: a gap of four frames. The digit has moved by then, so the encoder
-    learns to ignore position. A third of these pairs cross a cut, but those errors have no pattern.
+    """Lab 1.5, one sound idea: a gap of four frames. The digit has moved by
+    then, so the encoder learns to ignore position. A third of these pairs
+    cross a cut, and that has a cost: the same gap scores higher when it stays
+    between cuts.
     """
-    rows = rng.choice(np.flatnonzero(time + 4 <= time.max()), size, replace=False)
+    rows = rng.choice(
+        np.flatnonzero(time + 4 <= time.max()), size, replace=False
+    )
     return rows, rows + 4

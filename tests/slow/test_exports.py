@@ -72,7 +72,7 @@ def added(stub=STUB, tags=("exercise",), check="assert negatives(8) == 7"):
 def test_an_added_exercise_and_a_dropped_section_reach_every_export(source, folder):
     notebook = read(3)
     notebook.cells = [
-        c for part in sections(notebook) if "## 6." not in part[0].source for c in part
+        c for part in sections(notebook) if "## 7." not in part[0].source for c in part
     ]
     notebook.cells += added()
     nbformat.write(notebook, source[2])

@@ -102,7 +102,7 @@ class TestMark:
         hand_in("endless.ipynb", score_matrix=ENDLESS)
         hand_in("crash.ipynb", score_matrix=MATRIX + "__import__('os')._exit(1)")
         save(released, handins / "blank.ipynb")
-        save(released_copy(3, solved=True), handins / "older.ipynb")
+        save(released_copy(1, 3, solved=True), handins / "older.ipynb")
         save(nbformat.v4.new_notebook(), handins / "other.ipynb")
         (handins / "broken.ipynb").write_text("{ not a notebook")
         (handins / "notes.docx").write_text("stray")
@@ -110,13 +110,13 @@ class TestMark:
 
         summary = run(course, "pair-lessons", ".", "--mark", handins)
         sheet = marks(course)
-        assert [sheet["Zoé", f"lesson{n}"]["score"] for n in (1, 2, 3)] == ["5"] * 3, summary
+        assert [sheet["Zoé", f"lesson{n}"]["score"] for n in (1, 2, 3)] == ["7", "5", "5"], summary
         expected = {"colab": "4", "a duplicate": "4", "'=moved": "4", "two": "4", "older": "4"}
         expected |= {"wrong": "2", "hard-coded": "3", "endless": "3", "blank": "0", "crash": ""}
         assert {name: sheet[name, "lesson3"]["score"] for name in expected} == expected, summary
         assert sheet["colab", "lesson3"]["explanation"] == "Similar rows are hard."
         for reason in [
-            "score_matrix: not correct; choose_batch: not attempted; own_copies: SyntaxError",
+            "score_matrix: not correct; own_copies: SyntaxError",
             "score_matrix: ran out of time",
             "score_matrix: not attempted",
             "also handed in two/first.ipynb (scored 3)",
