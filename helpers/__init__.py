@@ -23,6 +23,7 @@ from helpers.domains.images import Digits, load_photos
 from helpers.domains.sentences import Sentences
 from helpers.domains.video import Video
 from helpers.exercises.checker import check
+from helpers.exercises.coach import lab_example
 from helpers.ideas.batches import (
     chance_loss,
     chance_of_false_negative,
@@ -65,6 +66,7 @@ __all__ = [
     "false_negative_rate",
     "hardest_negatives",
     "info_nce",
+    "lab_example",
     "load_photos",
     "make_clusters",
     "move_points",

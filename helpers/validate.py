@@ -39,7 +39,7 @@ def as_rng(rng: Seed) -> np.random.Generator:
     return np.random.default_rng(as_count(rng, "rng (a seed or a numpy Generator)", least=0))
 
 
-def _plain(values: Any, name: str) -> Any:
+def plain(values: Any, name: str) -> Any:
     """Something that NumPy can read. Other libraries' types are known by their methods."""
     if np.ma.isMaskedArray(values) and np.ma.is_masked(values):
         raise ValueError(f"{name} has masked (missing) values")
@@ -49,17 +49,17 @@ def _plain(values: Any, name: str) -> Any:
         values = values.detach().cpu()
         return values.float() if "bfloat16" in str(values.dtype) else values
     if isinstance(values, list | tuple) and values and hasattr(type(values[0]), "detach"):
-        return [np.asarray(_plain(value, name)).tolist() for value in values]
+        return [np.asarray(plain(value, name)).tolist() for value in values]
     return values
 
 
 def as_array(values: ArrayLike, name: str, *dimensions: int) -> Array:
     """Finite real numbers. float32 and float64 are kept uncopied; other types become floats."""
-    values = _plain(values, name)
+    values = plain(values, name)
     try:
         array = np.asarray(values)
         if array.dtype == object:  # as from a pandas column that holds a vector in each cell
-            array = np.array([_plain(row, name) for row in np.atleast_1d(array)], np.float64)
+            array = np.array([plain(row, name) for row in np.atleast_1d(array)], np.float64)
     except (TypeError, ValueError, OverflowError) as error:
         raise ValueError(f"{name} must be rows of numbers, equally long: {error}") from None
     if array.dtype.kind not in "biuf":
@@ -89,7 +89,7 @@ def as_pairs(anchors: ArrayLike, positives: ArrayLike) -> tuple[Array, Array]:
 
 def as_classes(labels: Any, rows: int | None = None) -> tuple[Array, Array]:
     """Number the distinct labels 0, 1, 2, ... in sorted order. Returns (numbers, names)."""
-    labels = _plain(labels, "labels")
+    labels = plain(labels, "labels")
     # A list is read as objects, or NumPy would turn ["a", nan] into the text "nan".
     array = np.asarray(labels, dtype=object if isinstance(labels, list | tuple) else None)
     if array.shape[1:] == (1,):
@@ -129,7 +129,7 @@ def _number_objects(labels: list[Any]) -> tuple[Array, Array]:
 
 def as_rows(values: ArrayLike, name: str, length: int) -> Array:
     """Row numbers into a table of `length` rows."""
-    rows = np.asarray(_plain(values, name))
+    rows = np.asarray(plain(values, name))
     if rows.size == 0:
         raise ValueError(f"{name} is empty")
     if rows.dtype.kind not in "iu":

@@ -41,3 +41,18 @@ def finite_differences(function, at, step=1e-6):
         nudge[place] = step
         slopes[place] = (function(at + nudge) - function(at - nudge)) / (2 * step)
     return slopes
+
+
+class Tensor:
+    """What matters of a bfloat16 tensor that needs a gradient. tests/libraries tries the real thing."""
+
+    dtype = "torch.bfloat16"
+
+    def __init__(self, values):
+        self.detach = self.cpu = lambda: self
+        self.float = lambda: np.array(values, float)
+
+    detach = None
+
+    def __array__(self, *_, **__):
+        raise RuntimeError("Can't call numpy() on Tensor that requires grad")

@@ -58,7 +58,7 @@ def run_cell(source, names):
 def as_text(output):
     """What a reader would see of `run_cell`'s answer, less the pixels."""
     printed, value = output
-    return printed, value.shown["text/plain"] if isinstance(value, Slider) else getattr(
+    return printed, value.frames if isinstance(value, Slider) else getattr(
         value, "alt", repr(value)
     )
 

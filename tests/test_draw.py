@@ -1,6 +1,9 @@
 """nbval cannot see pixels, so these tests read the plotted data."""
 
+import html
 import io
+import json
+import re
 
 import matplotlib
 import numpy as np
@@ -213,14 +216,18 @@ def test_a_title_stays_text_and_global_style_is_left_alone():
     assert dict(matplotlib.rcParams.find_all("font|figure|text")) == before
 
 
-def test_a_slider_redraws_and_shows_its_errors():
-    slider = draw.slider(lambda n: draw.bars(f"n is {n}", {"r": {"a": 1 / n}}), "n", range(3), 1)
-    assert "n is 1" in slider.shown["text/html"]
-    slider._ipython_display_()
-    slider.control.value = 2
-    assert "n is 2" in slider.shown["text/html"]
-    slider.control.value = 0
-    assert "ZeroDivisionError" in slider.shown["text/html"] and "image/png" not in slider.shown
+def test_a_slider_stores_each_frame_once_and_shows_one_without_scripts():
+    def picture(n):
+        return draw.bars(f"n is {n}", {"r": {"a": n / 4}})
+
+    bundle = draw.slider(picture, '"><b>n', [3, 1], 2)._repr_mimebundle_()
+    page = bundle["text/html"].split("<script>")[0]
+    stored = json.loads(html.unescape(re.search('data-slider="(.*?)"', page)[1]))
+    assert stored["name"] == '"><b>n' and re.findall(r"<(\w+)", page) == ["div", "p", "i", "img"]
+    assert [frame["src"] for frame in stored["frames"]] == [picture(1).url, "", picture(3).url]
+    assert picture(2).url in page and bundle["text/plain"] == picture(2).alt
+    with pytest.raises(ValueError, match="limit of 200"):
+        draw.slider(picture, "n", range(1000), 0)
 
 
 def test_no_data_falls_outside_the_axes():

@@ -1,9 +1,12 @@
 import math
 import random
+from collections.abc import Callable
 from itertools import combinations
 
 import numpy as np
+import pandas
 import pytest
+from answers import Tensor
 from lessons import code_cells, read, run_cell, solutions
 
 from helpers import check, unit
@@ -19,6 +22,14 @@ def walk(edges, starts, steps, rng, both_ways=True):
             options = [b for a, b in edges if a == node]
             node = chooser.choice(options + [a for a, b in edges if b == node and both_ways])
         yield node
+
+
+def by_path(edges, starts, steps, rng):
+    links = [*edges.tolist(), *edges[:, ::-1].tolist()]
+    ends = {start: [start] for start in set(starts)}
+    for _ in range(steps):
+        ends = {s: [b for e in each for a, b in links if a == e] for s, each in ends.items()}
+    return [ends[start][rng.integers(len(ends[start]))] for start in starts]
 
 
 def needed(scores, temperature, share, order=lambda w: sorted(w, reverse=True)):
@@ -70,6 +81,7 @@ ANSWERS = {
         (lambda a, c: (c @ a).argmax(), "dot product"),
         (lambda a, c: np.linalg.norm(c - a, axis=1).argmin(), "ranking by distance"),
         (lambda a, c: np.abs(unit(c) @ a).argmax(), "dropping the sign"),
+        (lambda a, c: (c @ a / np.linalg.norm(c, 1, axis=1)).argmax(), "another kind of length"),
     ),
     "1.1b": (
         lambda p, n, t: math.log(1 + sum(math.exp((s - p) / t) for s in n)),
@@ -102,6 +114,7 @@ ANSWERS = {
         walk,
         (lambda *a: walk(*a, both_ways=False), "one way only"),
         (lambda e, s, n, rng: walk(e, s, 1, rng), "wrong number of steps"),
+        (by_path, "every whole path"),
     ),
     "2.1": (
         lambda y, ys, d, t: np.bincount(np.where(ys == y, 0, 1 + (d >= t)), minlength=3),
@@ -115,10 +128,6 @@ ANSWERS = {
         needed,
         (lambda *a: needed(*a, order=list), "in the order given"),
         (lambda s, t, share: needed(s, 1, share), "leaving out the temperature"),
-        (
-            lambda s, t, x: np.searchsorted(running(s, t) / running(s, t)[-1], x, "right") + 1,
-            "equals",
-        ),
         (lambda s, t, x: np.sum(running(s, t) < x) + 1, "not dividing"),
         (lambda s, t, x: np.argmax(running(s, t) >= x) + 1, "not dividing"),
         (lambda s, t, x: np.sum(running(s - s.max(), t) < x) + 1, "not dividing"),
@@ -152,6 +161,10 @@ ANSWERS = {
         (lambda budget, each: math.isqrt(budget // each), "2B x 2B"),
         (lambda budget, each: budget // each // 2, "B squared"),
         (lambda budget, each: int(budget**0.5 / 2), "bytes_per_score`"),
+        (
+            lambda b, each: next(n for n in range(10**5) if (2 * n + 2) * (2 * n + 1) * each > b),
+            "unused cells",
+        ),
     ),
     "3.3": (
         simclr,
@@ -159,6 +172,7 @@ ANSWERS = {
         (lambda *a: simclr(*a, own=None), "with itself"),
         (lambda *a: -simclr(*a), "the sign"),
         (lambda *a: simclr(*a) - (np.eye(2) * np.inf).sum(), "eye * inf"),
+        (lambda *a: S["simclr_loss"](*a) + np.inf, "minus infinity, not plus"),
     ),
     "3.4": (
         copies,
@@ -226,13 +240,66 @@ def test_a_mistake_is_named_only_if_it_explains_every_case():
     assert "Likely mistake" not in check("1.1", odd).message
 
 
-def test_code_above_a_leftover_raise_is_pointed_out():
-    def begun(labels):
+@pytest.mark.parametrize("exercise", EXERCISES)
+def test_no_known_mistake_is_taken_for_another(exercise):
+    for message, ways in EXERCISES[exercise].mistakes.items():
+        for way in [ways] if callable(ways) else ways:
+            case = next(EXERCISES[exercise].cases(np.random.default_rng(0)))
+            if not isinstance(way(*case), Callable | dict):  # those are tests, and not answers
+                assert message in " ".join(check(exercise, way).message.split())
+
+
+@pytest.mark.parametrize("exercise", ["1.2", "2.5"])
+def test_code_beside_a_leftover_raise_is_pointed_out(exercise):
+    def above(labels):
         """A docstring."""
-        np.unique(labels)
+        print(labels)
         raise NotImplementedError
 
-    assert "Replace the line `raise NotImplementedError`" in check("1.2", begun).message
+    def below(labels):
+        raise NotImplementedError
+        return labels
+
+    def stub(labels):
+        """A docstring."""
+        raise NotImplementedError
+
+    for begun in (above, below):
+        assert "Delete the line `raise NotImplementedError`" in check(exercise, begun).message
+    assert check(exercise, stub).status == "not attempted"
+
+
+@pytest.mark.parametrize("exercise", EXERCISES)
+@pytest.mark.parametrize("form", ["tensor", "pandas"])
+def test_a_right_answer_is_right_in_any_container(exercise, form):
+    def answer(*case):
+        value = np.array(S[EXERCISES[exercise].name](*case))
+        if form == "tensor":
+            return Tensor(value)
+        return (
+            pandas.DataFrame(value)
+            if value.ndim == 2
+            else pandas.Series(value)
+            if value.ndim
+            else value
+        )
+
+    assert check(exercise, answer)
+
+
+@pytest.mark.parametrize("guard", [1e-12, 1e-8])
+def test_a_guard_against_dividing_by_zero_is_no_mistake(guard):
+    def guarded(scores, t, share):
+        totals = running(scores, t)
+        return np.sum(totals / (totals[-1] + guard) < share) + 1
+
+    assert all(check("2.2", guarded, rng=seed) for seed in range(20))
+
+
+def test_wrong_answers_that_are_often_right_never_pass():
+    for seed in range(20):
+        assert not check("1.1", lambda a, c: (c @ a / abs(c).sum(axis=1)).argmax(), rng=seed)
+    assert not any(check("1.4", by_path, rng=seed) for seed in range(3))
 
 
 def test_warnings_and_prints_do_not_spill_out(capsys):

@@ -2,6 +2,7 @@
 
 import numpy as np
 import pytest
+from answers import Tensor
 
 import helpers as h
 
@@ -32,21 +33,6 @@ LABEL_USERS = {
 
 def first_rows(size, rng):
     return np.arange(size), np.arange(size) + 1
-
-
-class Tensor:
-    """What matters of a bfloat16 tensor that needs a gradient. tests/full tries the real thing."""
-
-    dtype = "torch.bfloat16"
-
-    def __init__(self, values):
-        self.detach = self.cpu = lambda: self
-        self.float = lambda: np.array(values, float)
-
-    detach = None
-
-    def __array__(self, *_, **__):
-        raise RuntimeError("Can't call numpy() on Tensor that requires grad")
 
 
 @pytest.fixture(autouse=True)

@@ -63,20 +63,23 @@ def test_every_cell_was_run_in_order_and_none_is_exempt(number):
     nbformat.validate(notebook)
     cells = code_cells(notebook)
     assert [cell.execution_count for cell in cells] == list(range(1, len(cells) + 1)), REFRESH
-    assert "widgets" not in notebook.metadata, REFRESH
     for cell in cells:
         assert not re.search("(?i)nbval|pytest_validate|sys\\.path", cell.source)
-        assert set(cell.metadata.get("tags", [])) <= {"exercise", "check", "raises-exception"}
+        assert set(cell.metadata.get("tags", [])) <= {
+            "exercise",
+            "check",
+            "live",
+            "raises-exception",
+        }
         assert all(o.output_type != "error" and o.get("name") != "stderr" for o in cell.outputs)
 
 
 @each_lesson
-def test_every_figure_is_stored_with_alt_text_and_no_dead_widget(number):
+def test_every_figure_is_stored_with_alt_text(number):
     bundles = [o.data for cell in code_cells(read(number)) for o in cell.outputs if "data" in o]
     figures = [bundle for bundle in bundles if "image/png" in bundle]
     assert len(figures) >= 5
     assert all(re.search(r'<img src="data:[^"]+" alt="[^"]{40}', f["text/html"]) for f in figures)
-    assert not any("widget" in kind for bundle in bundles for kind in bundle), REFRESH
 
 
 def test_each_lesson_is_small_enough_for_github_to_show():

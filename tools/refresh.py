@@ -39,16 +39,10 @@ def refresh(path):
         notebook,
         coalesce_streams=True,
         record_timing=False,
-        store_widget_state=False,
         resources={"metadata": {"path": path.parent}},
     ).execute()
     del notebook.cells[own:]
-    # A stored widget has no kernel behind it, and would show as an error.
-    notebook.metadata.pop("widgets", None)
     notebook.metadata.language_info.pop("version")
-    for cell in notebook.cells:
-        for output in cell.get("outputs", []):
-            output.get("data", {}).pop("application/vnd.jupyter.widget-view+json", None)
     if path.read_bytes() != before:
         sys.exit(f"{path.name} was saved while it ran, so it is left as saved. Refresh it again.")
     write_whole(path, as_bytes(notebook))

@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any
 
 import nbformat
+from nbformat.sign import NotebookNotary
 
 from helpers.command.answers import explanation, find_answers, read, statements, tagged
 from helpers.command.files import LESSONS
@@ -62,7 +63,6 @@ def _faults(notebook: Any) -> Iterator[str]:
 def for_a_class(notebook: Any) -> Any:
     """Give nothing away: no outputs, each conclusion folded, and no word of the answers."""
     notebook.cells = [cell for cell in notebook.cells if not tagged(cell, "answers")]
-    notebook.metadata.pop("widgets", None)
     for cell in notebook.cells:
         if cell.cell_type == "code":
             cell.outputs, cell.execution_count = [], None
@@ -97,6 +97,14 @@ def copies(folder: Path, update: bool) -> tuple[dict[str, bytes], str]:
             _carry_over(file, notebook)
         files[names[path.stem]] = as_bytes(notebook)
     return files, names[LESSONS[0].stem]
+
+
+def trust(files: dict[str, bytes]) -> None:
+    """Do as `jupyter trust` does for our new copies, so that their stored sliders work unrun."""
+    notary = NotebookNotary()
+    for name, content in files.items():
+        if name.endswith(".ipynb"):
+            notary.sign(nbformat.reads(content.decode(), 4))
 
 
 def _edition(path: Path) -> str | None:

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from helpers.command.course import course_files
 from helpers.command.files import IN_CHECKOUT, LESSONS, SOURCE, place, solutions_of
-from helpers.command.lessons import copies
+from helpers.command.lessons import copies, trust
 from helpers.command.marking import mark
 from helpers.command.standalone import standalone_files
 
@@ -61,6 +61,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
             for path in map(solutions_of, LESSONS) if options.solutions else ():
                 files[f"solutions/{path.name}"] = path.read_bytes()
             place(files, folder)
+            trust(files)
     except (OSError, ValueError) as error:
         print(f"pair-lessons: {error}", file=sys.stderr)
         return 1

@@ -15,6 +15,7 @@ from nbconvert import HTMLExporter
 from helpers.command.answers import tagged
 from helpers.command.lessons import LINK, load
 
+NEED_JUPYTER = "check", "live", "answers", "explanation"
 # Jupyter's own page, without the scripts that it loads from other sites.
 TEMPLATE = """
 {%- extends "lab/index.html.j2" -%}
@@ -26,8 +27,13 @@ body.jp-Notebook { max-width: 62rem; margin: auto !important; --jp-content-font-
 .jp-CodeMirrorEditor .highlight, .jp-OutputArea-output, .jp-RenderedMarkdown { overflow-x: auto; }
 .jp-CodeMirrorEditor .highlight pre { white-space: pre; width: max-content; }
 .jp-OutputArea-child, .jp-OutputArea-output { display: block !important; width: auto; }
+.jp-OutputArea-output { margin-left: 0 !important; }
 img[tabindex] { cursor: zoom-in; }
 img[tabindex]:focus { max-width: none !important; width: auto; cursor: default; }
+.jp-RenderedHTMLCommon { padding-right: 0; }
+.jp-RenderedHTMLCommon table { table-layout: auto; }
+.jp-RenderedHTMLCommon :is(td, th) { max-width: none; }
+.jp-RenderedText pre { white-space: pre; word-break: normal; }
 .anchor-link { display: none; }
 </style>{%- endblock -%}
 """
@@ -40,15 +46,15 @@ def page_files() -> dict[str, bytes]:
         exclude_input_prompt=True,
         exclude_output_prompt=True,
     )
-    # A live slider cannot work in a page, so its still picture is used.
-    exporter.config.NbConvertBase.display_data_priority = ["text/html", "image/png", "text/plain"]
     lessons = load()
     menu = " · ".join(f"[Lesson {n}]({path.stem}.html)" for n, path in enumerate(lessons, 1))
-    note = "Tap a figure to enlarge it. To run cells, sliders and exercises, use Jupyter."
+    note = "Tap a figure to enlarge it. To run cells and do the exercises, use Jupyter."
     pages = {}
     for path, notebook in lessons.items():
         title = notebook.cells[0].source.splitlines()[0].lstrip("# ")
-        notebook.cells = [c for c in notebook.cells if not tagged(c, "check")]
+        notebook.cells = [
+            c for c in notebook.cells if not any(tagged(c, tag) for tag in NEED_JUPYTER)
+        ]
         notebook.cells.insert(0, nbformat.v4.new_markdown_cell(f"{menu}\n\n*{note}*", id="menu"))
         for cell in notebook.cells:
             if cell.cell_type == "markdown":

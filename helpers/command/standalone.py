@@ -3,7 +3,6 @@
 import base64
 import io
 import re
-import textwrap
 import zipfile
 
 import nbformat
@@ -11,9 +10,11 @@ import nbformat
 from helpers.command.files import HELPERS
 from helpers.command.lessons import as_bytes, for_a_class, load
 
-SET_UP = '''\
-#@title Run this cell first. It unpacks the course's helpers, and needs no network.
-def _unpack(packed):
+START = "**Start here:** run the next cell. It needs no network, and says when it is done."
+# The lesson's own first cell follows. The packed helpers are one line, which editors do not wrap.
+SET_UP = """\
+#@title Start here: run this cell
+def _unpack(packed):  # the course's helpers travel inside this file
     import atexit, base64, io, shutil, sys, tempfile, zipfile
 
     folder = tempfile.mkdtemp(prefix="pair-lessons-")
@@ -22,24 +23,32 @@ def _unpack(packed):
     sys.path.insert(0, folder)
 
 
-_unpack("""
-{}
-""")'''
+_unpack("{packed}")
+
+{first}
+print("Ready. Go on to section 1.")"""
 
 
 def standalone_files() -> dict[str, bytes]:
     with zipfile.ZipFile(packed := io.BytesIO(), "w") as archive:
-        for path in sorted([*HELPERS.rglob("*.py"), *HELPERS.glob("domains/data/*.*")]):
+        for path in sorted(
+            [*HELPERS.rglob("*.py"), *HELPERS.rglob("*.js"), *HELPERS.glob("domains/data/*.*")]
+        ):
             name = path.relative_to(HELPERS)
             if name.parts[0] not in ("command", "notebooks"):
                 entry = zipfile.ZipInfo(f"helpers/{name.as_posix()}")  # undated, so exports agree
                 archive.writestr(entry, path.read_bytes(), zipfile.ZIP_DEFLATED)
-    source = SET_UP.format(textwrap.fill(base64.b64encode(packed.getvalue()).decode(), 4000))
-    folded = {"cellView": "form", "jupyter": {"source_hidden": True}}  # for Colab, and for Jupyter
     files = {}
     for path, notebook in load().items():
         for cell in for_a_class(notebook).cells:  # the other lessons will not be beside it
             cell.source = re.sub(r"\[([^]]+)\]\(0\d_\w+\.ipynb\)", r"\1", cell.source)
-        notebook.cells.insert(0, nbformat.v4.new_code_cell(source, id="helpers", metadata=folded))
+        first = next(cell for cell in notebook.cells if cell.cell_type == "code")
+        first.source = SET_UP.format(
+            packed=base64.b64encode(packed.getvalue()).decode(), first=first.source
+        )
+        first.metadata.cellView = "form"  # Colab then shows only its title
+        notebook.cells.insert(
+            notebook.cells.index(first), nbformat.v4.new_markdown_cell(START, id="start")
+        )
         files[path.name] = as_bytes(notebook)
     return files

@@ -55,14 +55,18 @@ class Picture:
         _with_palette(pixels.convert("RGB")).save(file, "png")
         self.png = file.getvalue()
 
+    @property
+    def url(self) -> str:
+        return "data:image/png;base64," + base64.b64encode(self.png).decode()
+
     def _repr_mimebundle_(self, **_: Any) -> dict[str, Any]:
         # Only an <img> carries alt text. The bare PNG is for viewers that strip inline images.
-        data, width = base64.b64encode(self.png).decode(), round(88 * self.figure.get_figwidth())
+        url, width = self.url, round(88 * self.figure.get_figwidth())
         tag = (
-            f'<img src="data:image/png;base64,{data}" alt="{html.escape(self.alt)}" '
+            f'<img src="{url}" alt="{html.escape(self.alt)}" '
             f'width="{width}" style="max-width:100%;height:auto">'
         )
-        return {"text/html": tag, "image/png": data, "text/plain": self.alt}
+        return {"text/html": tag, "image/png": url.partition(",")[2], "text/plain": self.alt}
 
 
 def _with_palette(image: Image.Image) -> Image.Image:

@@ -1,53 +1,41 @@
-"""A slider over a picture."""
+"""A slider over pictures. Every frame is stored in the output, so it needs no kernel."""
 
 import html
-import traceback
+import json
 from collections.abc import Callable, Iterable
-from functools import cache
+from pathlib import Path
 from typing import Any
 
-from IPython.display import DisplayHandle, display
-
 from helpers.draw.picture import Picture
+from helpers.validate import as_count
+
+MAX_FRAMES = 200
+SCRIPT = Path(__file__).with_name("sliders.js")
 
 
 class Slider:
-    """A widget dies with its kernel, so the picture is an output of its own, which is saved."""
+    """Shows the frame for `start`. Where scripts run, one adds the controls."""
 
-    def __init__(
-        self, draw: Callable[[Any], Picture], name: str, values: list[Any], start: Any
-    ) -> None:
-        self.draw = cache(lambda value: draw(value)._repr_mimebundle_())
-        self.name, self.values, self.start = name, values, start
-        self.shown, self.output = self.draw(start), DisplayHandle()
+    def __init__(self, name: str, frames: dict[Any, Picture], start: Any) -> None:
+        self.name, self.still = name, frames[start]._repr_mimebundle_()
+        self.frames = [
+            {"value": str(value), "alt": picture.alt, "src": "" if value == start else picture.url}
+            for value, picture in frames.items()
+        ]
 
-    def move(self, value: Any) -> None:
-        try:
-            self.shown = self.draw(value)
-        except Exception:  # Jupyter would hide it, and leave the old picture up
-            self.shown = {"text/html": f"<pre>{html.escape(traceback.format_exc())}</pre>"}
-        self.output.update(self.shown, raw=True)
-
-    def _ipython_display_(self) -> None:
-        try:
-            import ipywidgets
-        except ImportError:  # some hosted notebooks have none, and get the still alone
-            display(self.shown, raw=True)
-            return
-        self.control = ipywidgets.SelectionSlider(
-            options=self.values,
-            value=self.start,
-            description=self.name,
-            style={"description_width": "initial"},
-            layout={"width": "36em", "max_width": "95%"},
+    def _repr_mimebundle_(self, **_: Any) -> dict[str, Any]:
+        data = html.escape(json.dumps({"name": self.name, "frames": self.frames}))
+        page = (
+            f'<div class="pair-slider" data-slider="{data}">'
+            "<p><i>Run this cell in Jupyter to get its slider.</i></p>"
+            f"{self.still['text/html']}</div>"
+            f"<script>{SCRIPT.read_text(encoding='utf-8')}</script>"
         )
-        self.control.observe(lambda change: self.move(change.new), "value")
-        view = {"version_major": 2, "version_minor": 0, "model_id": self.control.model_id}
-        hint = f"(Run this cell for a slider: {self.name}.)"
-        display({"application/vnd.jupyter.widget-view+json": view, "text/plain": hint}, raw=True)
-        self.output.display(self.draw(self.start), raw=True)
+        return self.still | {"text/html": page}
 
 
 def slider(draw: Callable[[Any], Picture], name: str, values: Iterable[Any], start: Any) -> Slider:
-    """Show `draw(value)`, and draw it again as the slider moves."""
-    return Slider(draw, name, sorted({*values, start}), start)
+    """Show `draw(start)`, with a slider that swaps in the picture for each of `values`."""
+    values = sorted({*values, start})
+    as_count(len(values), "the number of values", most=MAX_FRAMES)
+    return Slider(name, {value: draw(value) for value in values}, start)

@@ -11,6 +11,7 @@ from helpers.domains.dataset import Dataset
 from helpers.domains.houses import HouseNumbers
 from helpers.domains.images import Digits
 from helpers.domains.video import Video
+from helpers.exercises import reviews
 from helpers.exercises.exercise import Answer
 from helpers.ideas.geometry import unit
 from helpers.training.encoder import Encoder
@@ -23,12 +24,18 @@ Setting = tuple[Dataset, dict[str, Any], Callable[[Answer], dict[str, Any]]]
 
 @dataclass(frozen=True)
 class Lab:
-    name: str
+    example: Callable[[Generator], dict[str, Any]]  # small arguments for the rule, by name
     setting: Callable[[], Setting]  # the data, the recipe, and the changes that an answer makes
+    returns: str
+    shape: tuple[int, ...]
     score: str
-    target: float  # between the lazy answers and the sound ones, which the tests both try
+    target: float  # well above the idle answers and below the sound ones, which the tests both try
+    review: Callable[[reviews.Trial], reviews.Review]
     lazy_name: str
     lazy: Answer
+    challenge: float = 0
+    # For a rule that passes with many wrong positives: a control that has none, and the reason.
+    surprise: tuple[str, Answer, str] | None = None
 
     def prepare(self) -> tuple[Experiment, Callable[[Answer], dict[str, Any]]]:
         data, recipe, changes = self.setting()
@@ -53,6 +60,28 @@ def next_frame(_clip: Array, time: Array, _frames: Array, size: int, rng: Genera
     return rows, rows + 1
 
 
+def careful(_clip: Array, time: Array, _frames: Array, size: int, rng: Generator) -> Any:
+    """The next frame, but never across a cut, which comes after every eighth."""
+    rows = rng.choice(np.flatnonzero(time % 8 < 7), size, replace=False)
+    return rows, rows + 1
+
+
+def two_clips(rng: Generator) -> dict[str, Any]:
+    video = Video()
+    given = {"clip": video.clip, "time": video.time, "frames": video.pixels}
+    return {name: array[:48].copy() for name, array in given.items()} | {"size": 4, "rng": rng}
+
+
+def small_batch(rng: Generator) -> dict[str, Any]:
+    views, rows = Digits(range(4)).views()[:2, :6], np.arange(6)
+    scores = (unit(views[0]) @ unit(views[1]).T).round(2)
+    return {"batch": Batch(rows, rows, scores, ~np.eye(6, dtype=bool), 0, rng)}
+
+
+def small_memory(rng: Generator) -> dict[str, Any]:
+    return {"memory": unit(rng.normal(size=(24, 2))), "size": 4, "rng": rng}
+
+
 def negatives() -> Setting:
     def without_rows(batch: Batch) -> Batch:  # row numbers could be looked up in the labels
         places = np.arange(len(batch.anchors))
@@ -64,7 +93,7 @@ def negatives() -> Setting:
         "layers": (64, 32),
         "batch": 128,
         "steps": 150,
-        "temperature": 0.15,
+        "temperature": 0.3,
     }
     return (
         digits,
@@ -83,10 +112,6 @@ def batches() -> Setting:
 
         def pair_rule(size: int, rng: Generator) -> tuple[Array, Array]:
             rows = as_rows(answer(memory[0], size, rng), "your answer", 1000)
-            if rows.shape != (size,):
-                raise ValueError(
-                    f"the budget is {size} row numbers, but you gave shape {rows.shape}"
-                )
             return order[rows], order[rows]
 
         def remember(_anchors: Array, encoder: Encoder, step: int, _rng: Generator) -> list[int]:
@@ -111,7 +136,40 @@ def any_rows(memory: Array, size: int, rng: Generator) -> Array:
 
 
 LABS = {
-    "1.5": Lab("choose_pairs", pairs, "few_label", 34, "the next frame", next_frame),
-    "2.5": Lab("choose_negatives", negatives, "few_label", 93, "all negatives", lambda b: b.others),
-    "3.5": Lab("choose_batch", batches, "recall", 29, "random rows", any_rows),
+    "1.5": Lab(
+        two_clips,
+        pairs,
+        returns="the anchors' rows, then their positives'",
+        shape=(2, 64),
+        score="few_label",
+        target=34,
+        review=reviews.review_pairs,
+        lazy_name="the next frame",
+        lazy=next_frame,
+        challenge=58,
+        surprise=("careful: the next, but no cuts", careful, reviews.SURPRISE),
+    ),
+    "2.5": Lab(
+        small_batch,
+        negatives,
+        returns="True or False for each cell of `batch.scores`",
+        shape=(128, 128),
+        score="few_label",
+        target=94.5,
+        review=reviews.review_negatives,
+        lazy_name="all negatives",
+        lazy=lambda batch: batch.others,
+    ),
+    "3.5": Lab(
+        small_memory,
+        batches,
+        returns="`size` row numbers",
+        shape=(4,),
+        score="recall",
+        target=29,
+        review=reviews.review_batches,
+        lazy_name="random rows",
+        lazy=any_rows,
+        challenge=36,
+    ),
 }

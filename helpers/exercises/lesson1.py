@@ -16,6 +16,7 @@ from helpers.validate import Array
 def vector_cases(rng: Generator) -> Cases:
     yield array([1.0, 0]), array([[3, 4], [0.9, 0.4], [2, 0.1], [-1, 0]])
     yield array([0, 2.0]), array([[0, -1], [1, -1], [3, -1.0], [6, -2]])
+    yield array([2.0, 1]), array([[1.0, 0], [1, 1]])
     for n, width in rng.integers(2, 6, (40, 2)):
         vectors = rng.normal(size=(n + 1, width)) * rng.uniform(0.5, 5, (n + 1, 1))
         yield vectors[0].round(2) + 0.005, vectors[1:].round(2) + 0.005
@@ -91,14 +92,23 @@ def window(document: Array, most: int, least: int = 1) -> list[tuple[int, int]]:
 def walk_cases(rng: Generator) -> Cases:
     yield array([(0, 1), (1, 2), (2, 3), (3, 0)]), np.full(2000, 0), 2, rng
     yield array([(0, 1), (2, 3)]), array([3, 0, 1, 2]), 3, rng
+    yield array([(0, 1), (0, 2), (2, 3), (2, 4), (2, 5)]), np.full(2000, 0), 2, rng
     for steps in (1, 2, 3, 2, 3):
         edges = rng.permutation(list(combinations(range(4), 2)))[:4]
         yield edges, rng.permutation(rng.choice(4, 2, replace=False).repeat(2000)), steps, rng
 
 
-def walk_chances(edges: Array, starts: Array, steps: int, _rng: Any, back: int = 1) -> Any:
-    links = np.zeros((4, 4))
+def nodes(edges: Array) -> Array:
+    return np.arange(max(4, edges.max() + 1))
+
+
+def walk_chances(
+    edges: Array, starts: Array, steps: int, _rng: Any, back: int = 1, by_path: bool = False
+) -> Any:
+    links = np.zeros((len(nodes(edges)),) * 2)
     links[tuple(edges.T)], links[tuple(edges.T[::-1])] = 1, back
+    if by_path:
+        links, steps = matrix_power(links, steps), 1
     chances = matrix_power(links / np.maximum(links.sum(axis=1, keepdims=True), 1), steps)
     if chances[starts].sum(axis=1).min() < 0.99:
         raise ValueError("a walk has come to a dead end")
@@ -110,13 +120,13 @@ def shares(starts: Array, ends: Array) -> dict[str, list[float]]:
     return {name.format(s): ends[starts == s].mean(axis=0).round(4).tolist() for s in set(starts)}
 
 
-def walked(ends: Any, _edges: Array, starts: Array, *_: Any) -> Any:
-    return shares(starts, np.asarray(ends)[:, None] == np.arange(4))
+def walked(ends: Any, edges: Array, starts: Array, *_: Any) -> Any:
+    return shares(starts, np.asarray(ends)[:, None] == nodes(edges))
 
 
 def same_walks(ends: Any, wanted: Any, *case: Any) -> bool:
     seen, chance = (array(list(d.values())) for d in (walked(ends, *case), wanted))
-    allowed = np.isin(ends, range(4)).all() and not seen[chance == 0].any()
+    allowed = np.isin(ends, nodes(case[0])).all() and not seen[chance == 0].any()
     return bool(allowed and np.abs(seen - chance).max() < 0.065)  # about six standard errors
 
 
@@ -130,6 +140,10 @@ EXERCISES = {
             "ranking by dot product. Divide by each row's own length (`axis=1`).": lambda a, c: (
                 c @ a
             ).argmax(),
+            "another kind of length. Take the root of the sum of squares.": (
+                lambda a, c: (c @ a / abs(c).sum(axis=1)).argmax(),
+                lambda a, c: (c @ a / (c**2).sum(axis=1)).argmax(),
+            ),
             "ranking by distance. Use direction only.": lambda a, c: norm(c - a, axis=1).argmin(),
             "taking the smallest cosine, not the largest.": lambda a, c: cosines(a, c).argmin(),
             "dropping the sign. Opposite is not similar.": lambda a, c: abs(cosines(a, c)).argmax(),
@@ -216,6 +230,9 @@ EXERCISES = {
         "Return one end for each start, in order. Each step goes to a neighbour, chosen uniformly.",
         {
             "following edges one way only.": partial(walk_chances, back=0),
+            "making every whole path as likely as any other. Choose afresh at each step.": (
+                partial(walk_chances, by_path=True)
+            ),
             "taking the wrong number of steps.": (
                 lambda e, s, steps, rng: walk_chances(e, s, 1, rng),
                 lambda e, s, steps, rng: walk_chances(e, s, steps - 1, rng),

@@ -25,18 +25,18 @@ def kinds(split: Answer, closer: Answer = lt) -> Answer:
 
 def share_cases(rng: Generator) -> Cases:
     yield array([0.1, 0.8, 0.0, 0.6, -0.2, 0.3]), 0.2, 0.85
-    for n, share in [(4, 0.5), (2, 0.5), (4, 0.75), (4, 0.6), (1, 0.3)]:
-        yield np.zeros(n), 0.5, share
-    for n in rng.integers(2, 9, 50):  # the odd share never equals a running total
-        temperature = rng.choice([0.1, 0.2, 0.5, 2]).item()
-        yield rng.uniform(-1, 1, n).round(1), temperature, round(rng.integers(99) / 100 + 0.007, 3)
+    yield from [(np.zeros(4), 0.5, 0.6), (np.zeros(1), 0.5, 0.3)]
+    for n in rng.integers(2, 9, 60):
+        scores, t = rng.uniform(-1, 1, n).round(1), rng.choice([0.1, 0.2, 0.5, 2]).item()
+        share = int(rng.integers(1, 99)) / 100
+        # A share that all but equals a running total would leave the answer to rounding.
+        if needed(scores, t, share - 0.002) == needed(scores, t, share + 0.002):
+            yield scores, t, share
 
 
-def needed(
-    scores: Array, t: float, share: float, enough: Answer = ge, order: int = -1, total: float = 0
-) -> int:
+def needed(scores: Array, t: float, share: float, order: int = -1, total: float = 0) -> int:
     weights = np.exp((np.sort(scores)[::order] if order else scores) / t)
-    return int((~enough(np.cumsum(weights) / (total or weights.sum()), share)).sum()) + 1
+    return int((np.cumsum(weights) / (total or weights.sum()) < share).sum()) + 1
 
 
 def unscaled(scores: Array, t: float, share: float) -> Answer:
@@ -120,7 +120,6 @@ EXERCISES = {
         needed,
         "Turn the scores into shares, then add them up from the largest until you have enough.",
         {
-            "going past a total that equals the share. That is enough.": partial(needed, enough=gt),
             "returning a position, which is one less than a count.": lambda *c: needed(*c) - 1,
             "adding the shares in the order given. Sort them first.": partial(needed, order=0),
             "starting from the easiest.": partial(needed, order=1),

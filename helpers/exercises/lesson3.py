@@ -23,6 +23,7 @@ def budget_cases(rng: Generator) -> Cases:
     yield from [(1900, 4), (1600, 4)]
     for batch, each, spare in rng.integers([2, 0, -1], [2000, 4, 2], (50, 3)).tolist():
         yield (2 * batch) ** 2 * 2**each + spare, 2**each
+        yield int(rng.integers(100, 10**8)), 2**each
 
 
 def view_cases(rng: Generator) -> Cases:
@@ -87,6 +88,9 @@ EXERCISES = {
         {
             "sizing a B x B matrix. SimCLR's is 2B x 2B.": lambda b, each: isqrt(b // each),
             "doubling only one side of the matrix.": lambda b, each: isqrt(b // each // 2),
+            "leaving out the unused cells. They take memory too.": (
+                lambda b, each: (1 + isqrt(1 + 4 * (b // each))) // 4
+            ),
             "leaving out `bytes_per_score`.": lambda b, each: isqrt(b) // 2,
             "letting memory grow with B. It grows with B squared.": (
                 lambda b, each: b // each,
@@ -116,12 +120,12 @@ EXERCISES = {
                 lambda a, p, t: np.mean(np.log(np.exp(a @ p.T / t).sum(1)) - np.vecdot(a, p) / t)
             ),
             "using only the first views as anchors.": lambda a, *c: simclr(a, *c)[: len(a)].mean(),
-            "taking the diagonal as the positives. Row i's is column (i + B) mod 2B.": (
+            "one of two, which both make the loss huge. The diagonal must be minus infinity, not "
+            "plus. And it must not be the target: row i's is column (i + B) mod 2B.": (
                 lambda a, p, t: partial(np.less, 1e3)
             ),
-            "a NaN, such as from `eye * inf`: 0 x inf is NaN. Use `np.fill_diagonal`.": (
-                lambda *_: np.nan
-            ),
+            "a NaN, as from `eye * inf` or `inf - inf`. Put minus infinity on the diagonal with "
+            "`np.fill_diagonal`.": (lambda *_: np.nan),
             "the sign. The loss is minus the log of a chance.": lambda *c: -simclr(*c).mean(),
             "leaving out the temperature.": lambda a, p, t: simclr(a, p, 1).mean(),
             "adding the rows' losses. Take their mean.": lambda *case: simclr(*case).sum(),

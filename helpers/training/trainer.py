@@ -25,6 +25,10 @@ from helpers.validate import Array, Seed, as_array, as_count, as_number, as_rng
 Loss = Callable[[Array, Array], tuple[Array, Array]]
 
 
+class NoNegatives(ValueError):
+    """A whole run had nothing to push against."""
+
+
 def training_step(
     towers: tuple[Encoder, Encoder],
     inputs: tuple[Array, Array],
@@ -149,7 +153,7 @@ def train(
             if queue:
                 partner.weights += (1 - momentum) * (encoder.weights - partner.weights)
     if steps and not negatives.any():
-        raise ValueError("no anchor ever had a negative: loosen the negative rule or raise batch")
+        raise NoNegatives("no anchor ever had a negative: loosen the negative rule or raise batch")
     return Run(encoder, partner, losses, negatives)
 
 

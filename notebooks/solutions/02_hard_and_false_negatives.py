@@ -46,4 +46,5 @@ def choose_negatives(batch):
     mostly rank first. So skip the 32 hardest, and keep the rest.
     """
     scores = np.where(batch.others, batch.scores, -np.inf)
-    return batch.others & (scores < np.sort(scores, axis=1)[:, [-32]])
+    quarter = len(scores) // 4
+    return batch.others & (scores < np.sort(scores, axis=1)[:, [-quarter]])

@@ -7,9 +7,10 @@ import numpy as np
 import pytest
 import scipy.sparse
 import torch
-from lessons import ROOT
+from lessons import ROOT, solutions
 
-from helpers import audit, info_nce, unit
+from helpers import audit, check, info_nce, unit
+from helpers.exercises.checker import EXERCISES
 from helpers.ideas.loss import softmax_loss
 
 
@@ -78,3 +79,12 @@ def test_real_tensors_and_sparse_matrices():
         assert audit(x, y).grey_zone_rate == pytest.approx(expected)
     with pytest.raises(TypeError, match="toarray"):
         unit(scipy.sparse.eye(3).tocsr())
+
+
+@pytest.mark.parametrize("exercise", ["2.3", "2.4", "3.3"])
+def test_a_right_answer_may_be_a_tensor(exercise):
+    def answer(*case):
+        value = torch.tensor(np.array(solutions()[EXERCISES[exercise].name](*case)))
+        return value.requires_grad_(value.is_floating_point())
+
+    assert check(exercise, answer)

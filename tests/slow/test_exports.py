@@ -45,7 +45,9 @@ def test_pages_are_linked_need_no_network_and_come_out_the_same_again(folder, ca
         page = path.read_text(encoding="utf-8")
         links = set(re.findall(r'href="(?!http|#)([^"#]+)', page))
         assert links == {f"{lesson.stem}.html" for lesson in LESSONS}
-        assert not re.search(r'<script|src="http|\$\$', page)
+        assert not re.search(r'<script src|src="http|\$\$', page)
+        words = re.sub(r"(?s)<(style|script).*?</\1>|<.*?>", "", page)
+        assert not re.search(r"\bcheck\(|the check|--solutions|Write here|is correct", words)
         assert not re.search(r"<h[123]>", page) and '<h2 id="Recap"' in page
         assert page.count('src="data:image/png') >= 5
 

@@ -7,8 +7,8 @@ import numpy as np
 import pytest
 from lessons import ROOT, read, solutions
 
-from helpers import Digits, check
-from helpers.exercises.labs import LABS
+from helpers import Digits, check, lab_example
+from helpers.exercises.labs import LABS, careful
 
 S = solutions()
 GUIDE = (ROOT / "docs/teaching.md").read_text(encoding="utf-8")
@@ -45,6 +45,7 @@ def near(pool, groups=1):
 
 ATTEMPTS = [
     ("1.5", "the next frame", LABS["1.5"].lazy, False),
+    ("1.5", "the next frame, never across a cut", careful, False),
     ("1.5", "eight frames later", gap(8), False),
     ("1.5", "any frame of the clip", within(24), True),
     ("1.5", "two frames later", gap(2), True),
@@ -53,10 +54,13 @@ ATTEMPTS = [
     ("2.5", "all negatives", LABS["2.5"].lazy, False),
     ("2.5", "the 8 hardest", lambda b: ranks(b) < 8, False),
     ("2.5", "eight or so at random", lambda b: b.rng.random(b.scores.shape) < 0.07, False),
+    ("2.5", "two at random", lambda b: b.rng.random(b.scores.shape).argsort() < 2, False),
+    ("2.5", "only column 0", lambda b: b.others & (np.arange(128) == 0), False),
+    ("2.5", "the easier half", lambda b: ranks(b) >= 64, False),
     (
         "2.5",
         "the lesson's skip of 13, unchanged",
-        lambda b: (ranks(b) >= 13) & (ranks(b) < 29),
+        lambda b: (ranks(b) >= 13) & (ranks(b) < 21),
         False,
     ),
     ("2.5", "a margin of 30%", lambda b: b.scores < 0.7 * b.scores.diagonal()[:, None], True),
@@ -70,27 +74,82 @@ ATTEMPTS = [
 ]
 
 
+def said(verdict):
+    return " ".join(verdict.message.split())
+
+
 @pytest.mark.parametrize("lab, name, rule, sound", ATTEMPTS, ids=[a[1] for a in ATTEMPTS])
 def test_attempts(lab, name, rule, sound):
-    experiment, changes = LABS[lab].prepare()
-    score = experiment.run(name, **changes(rule)).measures[LABS[lab].score].mean
-    assert (score > LABS[lab].target) == sound
-    assert f"{name} ({score:.0f})" in GUIDE
+    verdict = check(lab, rule)
+    score = float(re.search(r"yours.*?: \S+ ([\d.]+)", verdict.message)[1])
+    assert bool(verdict) == sound and f"{name} ({score:.1f})" in GUIDE
+    assert sound or said(verdict).split("to beat:")[1].count(" ") > 10  # a miss gets advice
     if rule is LABS[lab].lazy:
         lesson = " ".join(cell.source for cell in read(int(lab[0])).cells)
-        told = re.search(
-            r"scores about (\d+)\. Write a better one, and beat .*? of (\d+)\.", lesson
-        )
-        assert told.groups() == (f"{score:.0f}", f"{LABS[lab].target}")
+        told = re.search(r"scores about (\d+).*?, and beat .*? of ([\d.]+)\.", lesson)
+        assert abs(int(told[1]) - score) <= 0.5 and float(told[2]) == LABS[lab].target
 
 
-def test_the_verdict_shows_the_students_row_and_names_errors():
-    verdict = check("2.5", S["choose_negatives"])
-    assert verdict and "yours: few-label" in verdict._repr_mimebundle_()["text/html"]
-    assert check("2.5", lambda batch: batch.others).status == "not yet"
-    assert "ZeroDivisionError" in check("2.5", lambda batch: 1 / 0).message
-    assert "True/False" in check("2.5", lambda batch: batch.scores).message
-    assert "budget is 4" in check("3.5", lambda memory, size, rng: np.arange(64)).message
+def own_generator(memory, size, rng):
+    return np.random.default_rng(0).choice(1000, size, replace=False)
+
+
+def itself_and_nearest(memory, size, rng):
+    row = rng.integers(1000)
+    return [row, *np.argsort(-memory @ memory[row])[:3]]
+
+
+def across_clips(clip, time, frames, size, rng):
+    rows = rng.integers(len(clip) - 4, size=size)
+    return rows, rows + 4
+
+
+@pytest.mark.parametrize(
+    "lab, rule, passes, words",
+    [
+        ("1.5", across_clips, True, "% of your pairs join two different clips"),
+        ("1.5", within(24), True, "60% of your positives show another digit"),
+        ("1.5", S["choose_pairs"], True, "A surprise"),
+        ("1.5", within(8), True, "You reached the challenge of 58"),
+        ("1.5", lambda *given: gap(4)(*given[:4], np.random.default_rng(0)), False, "same batch"),
+        ("1.5", lambda *given: np.transpose(gap(4)(*given)), False, "shape (2, 64). Add `.T`"),
+        ("1.5", lambda *given: ([0, 1], [2]), False, "unequal lengths"),
+        ("2.5", lambda b: ~S["choose_negatives"](b), False, "it is inverted"),
+        ("2.5", lambda b: ~b.others, False, "it is inverted"),
+        ("2.5", lambda b: None, False, "returned nothing"),
+        ("2.5", lambda b: 1 / 0, False, "ZeroDivisionError"),
+        ("2.5", lambda b: b.scores, False, "True/False"),
+        ("3.5", itself_and_nearest, False, "The rows must differ"),
+        ("3.5", own_generator, False, "same batch"),
+        ("3.5", lambda m, size, rng: rng.permutation(50)[:4], False, "Only 50 of the 1000"),
+        ("3.5", lambda *_: np.arange(64), False, "You gave shape (64,), but training wants"),
+    ],
+)
+def test_a_lab_says_what_it_saw(lab, rule, passes, words):
+    verdict = check(lab, rule)
+    assert bool(verdict) == passes and words in said(verdict)
+
+
+def test_what_a_rule_prints_is_shown_once_and_stays_text(capsys):
+    def noisy(batch):
+        print(f"<b>step {batch.step}")
+        return S["choose_negatives"](batch)
+
+    page = check("2.5", noisy)._repr_mimebundle_()["text/html"]
+    assert page.count("&lt;b&gt;step") == 1 and "<img" in page
+    assert "step" not in capsys.readouterr().out
+
+
+@pytest.mark.parametrize(
+    "lab, name, shape",
+    [
+        ("1.5", "choose_pairs", (2, 4)),
+        ("2.5", "choose_negatives", (6, 6)),
+        ("3.5", "choose_batch", (4,)),
+    ],
+)
+def test_the_model_answer_runs_on_the_small_input(lab, name, shape):
+    assert np.shape(S[name](*lab_example(lab))) == shape
 
 
 def test_a_rule_cannot_look_its_rows_up_in_the_labels():

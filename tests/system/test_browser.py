@@ -1,5 +1,6 @@
 """The lessons as a student meets them, in JupyterLab and as exported pages."""
 
+import re
 import subprocess
 
 import nbformat
@@ -11,6 +12,16 @@ from servers import BIN, browser, lab, run_all, wait_for, wait_until_ready
 LOADED = (
     "images => images.filter(image => image.naturalWidth > 100 && image.alt.length > 20).length"
 )
+CLIPPED = """parts => parts.filter(part => {
+    for (let box = part.parentElement; box; box = box.parentElement)
+        if (part.getBoundingClientRect().right > box.getBoundingClientRect().right + 0.5) return true
+}).map(part => part.outerHTML.slice(0, 60))"""
+BROKEN_NUMBERS = r"""parts => parts.flatMap(part => [...part.childNodes].flatMap(node =>
+    [...(node.data || "").matchAll(/\d[\d.,]*\d/g)].filter(found => {
+        const range = new Range()
+        range.setStart(node, found.index), range.setEnd(node, found.index + found[0].length)
+        return range.getClientRects().length > 1
+    }).map(found => found[0])))"""
 
 
 @pytest.fixture(scope="module")
@@ -60,38 +71,76 @@ def test_read_then_run_then_move_the_slider(open_in_lab, number):
     expect(page.locator(".jp-MarkdownCell mjx-container")).to_have_count(formulas)
     expect(page.locator("mjx-merror")).to_have_count(0)
 
+    assert_the_slider_works(page)  # as stored, before any cell has run
+
     run_all(page, len(code_cells(read(number))))
-    handle, picture = (
-        page.locator(".noUi-handle"),
-        page.locator(".jp-OutputArea:has(.noUi-handle) img"),
-    )
-    for key in ("Home", "End"):
-        handle.scroll_into_view_if_needed()
-        before, track = picture.get_attribute("src"), page.locator(".noUi-base").bounding_box()
-        handle.hover()
-        page.mouse.down()
-        page.mouse.move(track["x"] + track["width"] * (key == "End"), track["y"], steps=5)
-        page.mouse.up()
-        expect(picture).not_to_have_attribute("src", before, timeout=20_000)
-        expect(picture).to_be_visible()
+    assert_the_slider_works(page)
     expect(images).to_have_count(figures)
 
 
-def test_a_sliders_picture_survives_saving_and_a_new_kernel(open_in_lab, tmp_path):
+def assert_the_slider_works(page):
+    box = page.locator(".pair-slider:visible")
+    box.scroll_into_view_if_needed()
+    handle, picture, seen = (
+        box.get_by_role("slider", name=re.compile("step|size")),
+        box.locator("img"),
+        [],
+    )
+    for key in ("End", "Home", "ArrowRight"):
+        handle.press(key)
+        seen.append((picture.get_attribute("src"), picture.get_attribute("alt")))
+    assert all(len(set(each)) == 3 for each in zip(*seen))
+    box.get_by_role("button", name="Play").click()
+    expect(picture).to_have_attribute("alt", seen[0][1], timeout=20_000)
+    expect(box.get_by_role("button", name="Play")).to_be_visible()
+    expect(
+        page.get_by_text(re.compile("Error displaying|Javascript Error|Run this cell in"))
+    ).to_have_count(0)
+
+
+def test_a_slider_works_after_a_run_a_save_a_reload_and_a_restart(open_in_lab, tmp_path):
     picture = "lambda n: draw.bars(f'n is {n}', {'a': {'b': n}})"
-    source = f"from helpers import draw\ndraw.slider({picture}, 'n', [1, 2], 1)"
+    source = f"from helpers import draw\ndraw.slider({picture}, 'step', [1, 2, 3], 1)"
     notebook = read(1)
     notebook.cells[1:] = [nbformat.v4.new_code_cell(source)]
     page = open_in_lab("slider.ipynb", notebook)
     run_all(page, 1)
-    page.locator(".noUi-handle").press("ArrowRight")
-    expect(page.get_by_alt_text("n is 2")).to_be_visible(timeout=20_000)
+    assert_the_slider_works(page)
+    page.locator(".jp-CodeCell .cm-content").click()
     page.keyboard.press("Control+s")
     (saved,) = tmp_path.glob("*/slider.ipynb")
-    wait_for(lambda: "n is 2" in saved.read_text())
-    page = open_in_lab("reopened.ipynb", nbformat.read(saved, 4))  # still trusted, in a new kernel
-    expect(page.get_by_alt_text("n is 2").last).to_be_visible()
-    expect(page.locator(".jp-NotebookPanel:visible .noUi-handle")).to_have_count(0)
+    wait_for(lambda: "n is 3" in saved.read_text())
+    page.reload()
+    wait_until_ready(page)
+    assert_the_slider_works(page)
+    page.get_by_role("menuitem", name="Kernel", exact=True).click()
+    page.locator(".lm-Menu").get_by_text("Restart Kernel…", exact=True).click()
+    page.get_by_role("button", name="Confirm Kernel Restart").click()
+    wait_until_ready(page)
+    assert_the_slider_works(page)
+
+    untrusted = nbformat.read(saved, 4)
+    untrusted.cells[0].source += ", from a stranger"
+    page = open_in_lab("untrusted.ipynb", untrusted)
+    expect(page.locator("img[alt^='n is 1']:visible")).to_have_count(1)
+    expect(page.locator(".jp-NotebookPanel:visible input[type=range]")).to_have_count(0)
+
+
+def test_a_standalone_file_has_one_first_step_and_a_slider(open_in_lab, tmp_path):
+    subprocess.run([BIN / "pair-lessons", tmp_path / "one", "--standalone"], check=True)
+    notebook = nbformat.read(tmp_path / "one" / LESSONS[2].name, 4)
+    del notebook.cells[["draw.slider" in cell.source for cell in notebook.cells].index(True) + 1 :]
+    page = open_in_lab("alone.ipynb", notebook)
+    first = page.locator(".jp-CodeCell").first
+    assert first.bounding_box()["height"] < 500
+    first.locator(".cm-line").first.click(position={"x": 5, "y": 5})
+    page.keyboard.press("Control+Enter")
+    expect(first.locator(".jp-OutputArea")).to_contain_text("Ready.", timeout=60_000)
+    page.get_by_role("menuitem", name="Run", exact=True).click()
+    page.locator(".lm-Menu").get_by_text("Run All Cells", exact=True).click()
+    page.locator(".jp-CodeCell").last.scroll_into_view_if_needed()
+    expect(page.locator(".pair-slider input")).to_have_count(1, timeout=120_000)
+    assert_the_slider_works(page)
 
 
 def test_solving_an_exercise(open_in_lab):
@@ -108,10 +157,10 @@ def test_solving_an_exercise(open_in_lab):
         ("np.argmax(c @ a)", "ranking by dot product"),
         ("np.argmax(c @ a / np.hypot.reduce(c, axis=1))", "Exercise 1.1: correct."),
     ]:
-        cells.nth(2).locator(".cm-content").fill(f"def pick_positive(a, c): return {body}")
+        cells.nth(1).locator(".cm-content").fill(f"def pick_positive(a, c): return {body}")
         page.keyboard.press("Shift+Enter")
         page.keyboard.press("Control+Enter")
-        expect(cells.nth(3).locator(".jp-OutputArea")).to_contain_text(verdict, timeout=60_000)
+        expect(cells.nth(2).locator(".jp-OutputArea")).to_contain_text(verdict, timeout=60_000)
 
 
 def test_an_audits_labels_stay_text(open_in_lab):
@@ -137,6 +186,7 @@ def test_exported_pages_read_offline(chromium, tmp_path):
         expect(page.locator("h1")).to_contain_text(f"Lesson {number}")
         page.wait_for_load_state()
         assert page.locator("img").evaluate_all(LOADED) == sum(count_figures_and_formulas(number))
+        assert_the_slider_works(page)
     assert all(url.startswith(("file:", "data:")) for url in requests)
 
 
@@ -149,6 +199,9 @@ def test_pages_fit_a_phone(chromium, tmp_path):
     reachable = """boxes => boxes.map(box => {
         box.scrollLeft = 9999; return box.firstElementChild.getBoundingClientRect().right })"""
     assert max(page.locator(".highlight").evaluate_all(reachable)) <= 381
+    parts = page.locator(".jp-OutputArea img, .jp-OutputArea-output, .jp-RenderedMarkdown > p")
+    assert parts.evaluate_all(CLIPPED) == []
+    assert page.locator("td, .jp-RenderedText pre").evaluate_all(BROKEN_NUMBERS) == []
     figure = page.locator(".jp-OutputArea img").first
     assert figure.bounding_box()["width"] < 380
     figure.tap()

@@ -1,4 +1,4 @@
-"""Time and memory of the lessons, sliders and large inputs: `python tools/benchmark/course.py`.
+"""Time and memory of the lessons and of large inputs: `python tools/benchmark/course.py`.
 
 Each row runs in a process of its own. Peak memory is read the Linux way.
 """
@@ -16,17 +16,6 @@ import helpers as h
 from helpers.command.files import LESSONS
 
 PEAK = "import resource; print(resource.getrusage(resource.RUSAGE_SELF).ru_maxrss)"
-REDRAW = """
-import gc, statistics, time
-from helpers.draw.sliders import Slider
-(slider,) = [thing for thing in gc.get_objects() if isinstance(thing, Slider)]
-times = []
-for value in slider.values:
-    start = time.perf_counter()
-    slider.move(value)
-    times.append(1000 * (time.perf_counter() - start))
-print(f"{statistics.median(times):.0f} ms (slowest {max(times):.0f})")
-"""
 ROWS = np.arange(100_000)
 
 
@@ -55,26 +44,25 @@ def lesson(path):
     further = [cell.source for cell in notebook.cells].index("## Going further")
     main = sum(cell.cell_type == "code" for cell in notebook.cells[:further])
     notebook.cells = [cell for cell in notebook.cells if cell.cell_type == "code"]
-    notebook.cells += [nbformat.v4.new_code_cell(source) for source in (PEAK, REDRAW)]
+    notebook.cells += [nbformat.v4.new_code_cell(PEAK)]
     start = time.perf_counter()
     NotebookClient(notebook, on_cell_start=lambda **_: marks.append(time.perf_counter())).execute()
-    *cells, peak, redraw = notebook.cells
+    *cells, peak = notebook.cells
     silent = max(
         b - a for c, a, b in zip(cells, marks, marks[1:]) if "training" not in str(c.outputs)
     )
     megabytes = int(peak.outputs[0].text) * 1024 / 1e6
     return (
         f"{marks[main] - start:.1f} s",
-        f"{marks[-2] - start:.1f} s",
+        f"{marks[-1] - start:.1f} s",
         f"{megabytes:.0f} MB",
         f"{silent:.1f} s",
-        redraw.outputs[-1].text.strip(),
     )
 
 
 if __name__ == "__main__":
-    print("| Lesson | Main path | Whole | Peak memory | Longest silent cell | Slider redraw |")
-    print("|---|--:|--:|--:|--:|--:|")
+    print("| Lesson | Main path | Whole | Peak memory | Longest silent cell |")
+    print("|---|--:|--:|--:|--:|")
     for path in LESSONS:
         print(f"| {path.name[1]} |", " | ".join(lesson(path)), "|", flush=True)
     print("\n| Job | Time | Peak memory, input included |\n|---|--:|--:|")

@@ -1,0 +1,121 @@
+"""Train a student's rule for a lab, and say what was seen and what to try."""
+
+import textwrap
+from typing import Any
+
+import numpy as np
+
+from helpers.exercises.exercise import Answer
+from helpers.exercises.labs import LABS, Lab
+from helpers.exercises.messages import NOTHING, call, show, unfinished, where
+from helpers.exercises.reviews import NONE_KEPT, Trial
+from helpers.training.results import Result
+from helpers.training.scores import NAMES
+from helpers.training.trainer import NoNegatives
+
+
+class Unusable(Exception):
+    """The rule's answer cannot be trained on. The message says why."""
+
+
+class Example(tuple[Any, ...]):
+    """Small arguments for a lab's rule. Shows each one by name."""
+
+    names: list[str]
+
+    def __repr__(self) -> str:
+        named = dict(zip(self.names, self))
+        if batch := named.pop("batch", None):
+            named = {"scores": batch.scores, "others": batch.others, "step": batch.step}
+        return "\n".join(show(name, value) for name, value in named.items())
+
+
+def lab_example(lab: str) -> Example:
+    """A small input to try a lab's rule on, as in `choose_pairs(*lab_example("1.5"))`."""
+    if str(lab) not in LABS:
+        raise ValueError(f"there is no lab {lab!r}; choose from {', '.join(LABS)}")
+    arguments = LABS[str(lab)].example(np.random.default_rng(0))
+    example = Example(arguments.values())
+    example.names = list(arguments)
+    return example
+
+
+class Watched:
+    """A student's rule, with a record of what it was first given, printed and returned."""
+
+    def __init__(self, lab: Lab, rule: Answer) -> None:
+        self.lab, self.rule, self.printed = lab, rule, ""
+        self.first: tuple[Any, ...] = ()
+        self.answers: list[Any] = []
+
+    def __call__(self, *arguments: Any) -> Any:
+        answer, printed = call(self.rule, *arguments)
+        self.first, self.printed = self.first or arguments, self.printed or printed
+        if isinstance(answer, BaseException):
+            raise answer
+        if answer is None:
+            raise Unusable(NOTHING)
+        try:
+            answer = np.array(answer)
+            gave = f"shape {answer.shape}"
+        except ValueError:
+            gave = "parts of unequal lengths"
+        if gave != f"shape {self.lab.shape}":
+            turned = " Add `.T`." if gave == f"shape {self.lab.shape[::-1]}" else ""
+            wanted = f"{self.lab.returns}: shape {self.lab.shape}"
+            raise Unusable(f"You gave {gave}, but training wants {wanted}.{turned}")
+        self.answers.append(answer)
+        return answer
+
+
+def run_lab(lab: Lab, answer: Answer) -> tuple[list[str], Any]:
+    """The status, then lines of detail; and the scoreboard, if the rule could be trained."""
+    if getattr(answer, "__code__", None) and answer.__code__.co_names == ("NotImplementedError",):
+        return unfinished(answer), None
+    rule = Watched(lab, answer)
+    try:
+        (status, *told), picture = _train(lab, rule)
+    except NotImplementedError:
+        return unfinished(answer), None
+    except Unusable as error:
+        status, told, picture = "not yet", [textwrap.fill(str(error), 90)], None
+    except (Exception, SystemExit) as error:
+        status, told, picture = "not yet", [where(error)], None
+    printed = [show("you printed", rule.printed.rstrip())] if rule.printed else []
+    return [status, *told, *printed], picture
+
+
+def _train(lab: Lab, rule: Watched) -> tuple[list[str], Any]:
+    from helpers.draw import scoreboard
+
+    experiment, changes = lab.prepare()
+    try:
+        yours = experiment.run("yours", **changes(rule))
+    except NoNegatives:
+        raise Unusable(NONE_KEPT) from None
+    rows = [yours, experiment.run(lab.lazy_name, **changes(lab.lazy))]
+    score = yours.measures[lab.score].mean
+    trial = Trial(yours, score > lab.target, rule.first, np.array(rule.answers))
+    faults, remarks = lab.review(trial)
+    passed = trial.beat and not faults
+    if passed and lab.surprise and yours.wrong_share.mean > rows[1].wrong_share.mean + 5:
+        name, control, explanation = lab.surprise
+        rows.append(experiment.run(name, **changes(control)))
+        if score > rows[-1].measures[lab.score].mean:
+            remarks.append(explanation)
+    if passed and lab.challenge:
+        outcome = "reached" if score >= lab.challenge else "can still try for"
+        remarks.append(f"You {outcome} the challenge of {lab.challenge:g}.")
+
+    picture = scoreboard("Your rule", [experiment.raw, *rows[::-1]], lab.score, target=lab.target)
+    advice = [textwrap.fill(text, 90) for text in faults + remarks]
+    figures = [*(_line(lab, row) for row in rows), f"to beat: {lab.target:g}"]
+    return ["correct" if passed else "not yet", *figures, *advice], picture
+
+
+def _line(lab: Lab, result: Result) -> str:
+    name = f"{result.name} ({result.warning})" if result.warning else result.name
+    return (
+        f"{name}: {NAMES[lab.score]} {result.measures[lab.score]}; wrong positives "
+        f"{result.wrong_share.mean:.0f}%, false negatives {result.false_share.mean:.0f}%"
+    )
