@@ -44,7 +44,7 @@ def finite_differences(function, at, step=1e-6):
 
 
 class Tensor:
-    """What matters of a bfloat16 tensor that needs a gradient. tests/libraries tries the real thing."""
+    """What matters of a bfloat16 tensor that needs a gradient. tests/libraries has real ones."""
 
     dtype = "torch.bfloat16"
 

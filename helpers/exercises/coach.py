@@ -104,8 +104,9 @@ def _train(lab: Lab, rule: Watched) -> tuple[list[str], Any]:
         if score > rows[-1].measures[lab.score].mean:
             remarks.append(explanation)
     if passed and lab.challenge:
-        outcome = "reached" if score >= lab.challenge else "can still try for"
-        remarks.append(f"You {outcome} the challenge of {lab.challenge:g}.")
+        goal, hint = lab.challenge
+        reached = f"You reached the challenge of {goal:g}."
+        remarks.append(reached if score >= goal else f"For the challenge of {goal:g}: {hint}")
 
     picture = scoreboard("Your rule", [experiment.raw, *rows[::-1]], lab.score, target=lab.target)
     advice = [textwrap.fill(text, 90) for text in faults + remarks]

@@ -33,7 +33,7 @@ class Lab:
     review: Callable[[reviews.Trial], reviews.Review]
     lazy_name: str
     lazy: Answer
-    challenge: float = 0
+    challenge: tuple[float, str] | None = None  # a higher score, and a hint for it
     # For a rule that passes with many wrong positives: a control that has none, and the reason.
     surprise: tuple[str, Answer, str] | None = None
 
@@ -72,14 +72,15 @@ def two_clips(rng: Generator) -> dict[str, Any]:
     return {name: array[:48].copy() for name, array in given.items()} | {"size": 4, "rng": rng}
 
 
-def small_batch(rng: Generator) -> dict[str, Any]:
-    views, rows = Digits(range(4)).views()[:2, :6], np.arange(6)
+def one_batch(rng: Generator) -> dict[str, Any]:
+    """Of the real size, so that a rule which skips 32 negatives has that many to skip."""
+    views, rows = Digits(range(4)).views()[:2, :128], np.arange(128)
     scores = (unit(views[0]) @ unit(views[1]).T).round(2)
-    return {"batch": Batch(rows, rows, scores, ~np.eye(6, dtype=bool), 0, rng)}
+    return {"batch": Batch(rows, rows, scores, ~np.eye(128, dtype=bool), 0, rng)}
 
 
-def small_memory(rng: Generator) -> dict[str, Any]:
-    return {"memory": unit(rng.normal(size=(24, 2))), "size": 4, "rng": rng}
+def flat_memory(rng: Generator) -> dict[str, Any]:
+    return {"memory": unit(rng.normal(size=(1000, 2))), "size": 4, "rng": rng}
 
 
 def negatives() -> Setting:
@@ -146,11 +147,11 @@ LABS = {
         review=reviews.review_pairs,
         lazy_name="the next frame",
         lazy=next_frame,
-        challenge=58,
+        challenge=(58, "The pixels change much more at a cut than between other frames."),
         surprise=("careful: the next, but no cuts", careful, reviews.SURPRISE),
     ),
     "2.5": Lab(
-        small_batch,
+        one_batch,
         negatives,
         returns="True or False for each cell of `batch.scores`",
         shape=(128, 128),
@@ -161,7 +162,7 @@ LABS = {
         lazy=lambda batch: batch.others,
     ),
     "3.5": Lab(
-        small_memory,
+        flat_memory,
         batches,
         returns="`size` row numbers",
         shape=(4,),
@@ -170,6 +171,6 @@ LABS = {
         review=reviews.review_batches,
         lazy_name="random rows",
         lazy=any_rows,
-        challenge=36,
+        challenge=(36, "Make the rows of a batch still more alike."),
     ),
 }

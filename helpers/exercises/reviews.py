@@ -93,7 +93,9 @@ def review_batches(trial: Trial) -> Review:
     if used < 900:
         return [], [f"Only {used} of the 1000 rows ever had a turn. Start from a random row."]
     alike = np.mean((early @ early.swapaxes(1, 2))[:, ~np.eye(early.shape[1], dtype=bool)])
+    nearest = np.sort(trial.first[0] @ trial.first[0].T)[:, -2].mean()
     return [], [
-        f"The rows of your batches have a mean cosine of {alike:z.2f}, where random rows have 0. "
-        "Use `memory` to put similar rows together, so that they are hard negatives."
+        f"The rows of your batches have a mean cosine of {alike:z.2f}, where a row and its nearest "
+        f"have {nearest:.2f}. Use `memory` to put the most similar rows together, so that they are "
+        "hard negatives. Note that `np.argsort` puts the lowest cosine first."
     ]

@@ -46,5 +46,4 @@ def choose_negatives(batch):
     mostly rank first. So skip the 32 hardest, and keep the rest.
     """
     scores = np.where(batch.others, batch.scores, -np.inf)
-    quarter = len(scores) // 4
-    return batch.others & (scores < np.sort(scores, axis=1)[:, [-quarter]])
+    return batch.others & (scores < np.sort(scores, axis=1)[:, [-32]])

@@ -144,7 +144,7 @@ def test_what_a_rule_prints_is_shown_once_and_stays_text(capsys):
     "lab, name, shape",
     [
         ("1.5", "choose_pairs", (2, 4)),
-        ("2.5", "choose_negatives", (6, 6)),
+        ("2.5", "choose_negatives", (128, 128)),
         ("3.5", "choose_batch", (4,)),
     ],
 )

@@ -14,7 +14,8 @@ LOADED = (
 )
 CLIPPED = """parts => parts.filter(part => {
     for (let box = part.parentElement; box; box = box.parentElement)
-        if (part.getBoundingClientRect().right > box.getBoundingClientRect().right + 0.5) return true
+        if (part.getBoundingClientRect().right > box.getBoundingClientRect().right + 0.5)
+            return true
 }).map(part => part.outerHTML.slice(0, 60))"""
 BROKEN_NUMBERS = r"""parts => parts.flatMap(part => [...part.childNodes].flatMap(node =>
     [...(node.data || "").matchAll(/\d[\d.,]*\d/g)].filter(found => {
