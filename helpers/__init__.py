@@ -11,7 +11,6 @@ lessons' mathematics is all in `ideas` and `training`.
     draw        figures, tables and sliders; `from helpers import draw` loads Matplotlib
     reports     the audits, in words and pictures
     exercises   the checker and the labs
-    command     pair-lessons: copies, exports and marking
 """
 
 from helpers.auditing.mistakes import error_rates

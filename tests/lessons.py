@@ -10,8 +10,8 @@ from pathlib import Path
 
 import nbformat
 
-from helpers.command.files import LESSONS, solutions_of
 from helpers.draw.sliders import Slider
+from pair_lessons.files import LESSONS, solutions_of
 
 ROOT = Path(__file__).resolve().parents[1]
 

@@ -2,11 +2,12 @@ import re
 from pathlib import Path
 
 import nbformat
+import pytest
 from lessons import LESSONS, ROOT, code_cells, read, released_copy, run_cell
 
 from helpers import check
-from helpers.command import main as command
-from helpers.command.files import SOURCE
+from pair_lessons import main as command
+from pair_lessons.files import SOURCE
 
 
 def names(folder):
@@ -36,10 +37,11 @@ def test_a_checkout_opens_an_ignored_copy_unless_its_source_is_named(monkeypatch
     assert "/my-lessons/" in (ROOT / ".gitignore").read_text().split()
 
 
-def test_update_carries_answers_into_new_lessons_beside_the_old(folder, capsys):
+@pytest.mark.parametrize("release", [1, 2])
+def test_update_carries_answers_into_new_lessons_beside_the_old(folder, capsys, release):
     folder.mkdir()
     for number, path in enumerate(LESSONS, 1):
-        nbformat.write(released_copy(1, number, solved=True), folder / path.name)
+        nbformat.write(released_copy(release, number, solved=True), folder / path.name)
     before = {path: path.read_bytes() for path in folder.iterdir()}
     command.main([str(folder), "--no-open"])
     assert "--update" in capsys.readouterr().out and len(names(folder)) == 3

@@ -9,7 +9,7 @@ import pytest
 from lessons import LESSONS, code_cells, read
 from prose import NUMBER, sections, shown, unsupported_numbers
 
-from helpers.command.answers import statements
+from pair_lessons.cells import statements
 
 each_lesson = pytest.mark.parametrize("number", [1, 2, 3])
 REFRESH = "store clean outputs with `python run.py refresh`"

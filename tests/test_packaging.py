@@ -12,15 +12,18 @@ PROJECT = tomllib.loads((ROOT / "pyproject.toml").read_text(encoding="utf-8"))
 
 def test_every_imported_package_is_declared():
     project, imported = PROJECT["project"], set()
-    needs = project["dependencies"] + project["optional-dependencies"]["marking"]
-    for path in (ROOT / "helpers").rglob("*.py"):
+    needs = project["dependencies"]
+    for path in [*ROOT.glob("helpers/**/*.py"), *ROOT.glob("tools/pair_lessons/*.py")]:
         for node in ast.walk(ast.parse(path.read_text(encoding="utf-8"))):
             if isinstance(node, ast.Import | ast.ImportFrom):
                 imported.add((getattr(node, "module", None) or node.names[0].name).split(".")[0])
     packages = {
         name.lower().replace("pil", "pillow") for name in imported - sys.stdlib_module_names
     }
-    assert packages - {re.match(r"[\w-]+", need)[0] for need in needs} == {"helpers"}
+    assert packages - {re.match(r"[\w-]+", need)[0] for need in needs} == {
+        "helpers",
+        "pair_lessons",
+    }
 
 
 def test_every_folder_is_packaged():

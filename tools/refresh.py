@@ -7,8 +7,9 @@ import matplotlib.font_manager  # noqa: F401  (builds the font cache, whose noti
 import nbformat
 from nbclient import NotebookClient
 
-from helpers.command.files import LESSONS, write_whole
-from helpers.command.lessons import as_bytes
+from pair_lessons.cells import RELEASED, given_in
+from pair_lessons.files import LESSONS, write_whole
+from pair_lessons.lessons import as_bytes
 
 ROOT = Path(__file__).resolve().parents[1]
 
@@ -46,6 +47,7 @@ def refresh(path):
     if path.read_bytes() != before:
         sys.exit(f"{path.name} was saved while it ran, so it is left as saved. Refresh it again.")
     write_whole(path, as_bytes(notebook))
+    write_whole(RELEASED, "\n".join([*sorted(given_in([notebook])), ""]).encode())
 
 
 if __name__ == "__main__":

@@ -2,46 +2,22 @@
 
 import contextlib
 import copy
-import html
 import os
-import textwrap
 import warnings
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
 from helpers.exercises import lesson1, lesson2, lesson3
 from helpers.exercises.coach import run_lab
-from helpers.exercises.exercise import Answer, Exercise
+from helpers.exercises.exercise import Answer, Exercise, Verdict
 from helpers.exercises.labs import LABS
 from helpers.exercises.messages import NOTHING, call, show, unfinished, where
 from helpers.validate import Seed, as_rng
 
 EXERCISES = lesson1.EXERCISES | lesson2.EXERCISES | lesson3.EXERCISES
-
-
-@dataclass(frozen=True, repr=False)
-class Verdict:
-    """True only for a correct answer. Shows as its message."""
-
-    status: str  # "not attempted", "correct" or "not yet"
-    message: str
-    picture: Any = None  # a lab's scoreboard
-
-    def __bool__(self) -> bool:
-        return self.status == "correct"
-
-    def __repr__(self) -> str:
-        return self.message
-
-    def _repr_mimebundle_(self, **_: Any) -> dict[str, Any]:
-        if not self.picture:
-            return {}
-        image = self.picture._repr_mimebundle_()["text/html"]
-        text = f'<pre style="white-space:pre-wrap">{html.escape(self.message)}</pre>'
-        return {"text/html": text + image}
 
 
 def check(exercise: str, answer: Answer, *, rng: Seed = 0) -> Verdict:
@@ -56,22 +32,19 @@ def check(exercise: str, answer: Answer, *, rng: Seed = 0) -> Verdict:
         raise ValueError(f"there is no exercise {exercise!r}; choose from {known}")
     if not callable(answer):
         raise TypeError("pass the function itself, with no brackets after its name")
-    lab, picture = LABS.get(str(exercise)), None
+    lab = LABS.get(str(exercise))
     # A warning is not a mistake, and nbgrader would count it as one.
     with warnings.catch_warnings(action="ignore"):
-        if lab:
-            (status, *details), picture = run_lab(lab, answer)
-        else:
-            status, *details = _judge(EXERCISES[str(exercise)], answer, as_rng(rng))
-    lines = [textwrap.indent(detail, "  ") for detail in details]
-    heading = f"{'Lab' if lab else 'Exercise'} {exercise}: {status}."
-    verdict = Verdict(status, "\n".join([heading, *lines]), picture)
+        verdict = (
+            run_lab(lab, answer) if lab else _judge(EXERCISES[str(exercise)], answer, as_rng(rng))
+        )
+    verdict = replace(verdict, title=f"{'Lab' if lab else 'Exercise'} {exercise}")
     if grader and not verdict:
         raise AssertionError(verdict.message)
     return verdict
 
 
-def _judge(exercise: Exercise, answer: Answer, rng: np.random.Generator) -> list[str]:
+def _judge(exercise: Exercise, answer: Answer, rng: np.random.Generator) -> Verdict:
     cases = list(exercise.cases(rng))
     outcomes = [_call(answer, case) for case in cases]
 
@@ -90,7 +63,7 @@ def _judge(exercise: Exercise, answer: Answer, rng: np.random.Generator) -> list
 
     failed = next((n for n, right in enumerate(agrees(exercise.right)) if not right), None)
     if failed is None:
-        return ["correct"]
+        return Verdict("correct")
     case, (actual, printed) = cases[failed], outcomes[failed]
     if isinstance(actual, NotImplementedError):
         return unfinished(answer)
@@ -110,7 +83,7 @@ def _judge(exercise: Exercise, answer: Answer, rng: np.random.Generator) -> list
             if any(all(agrees(way)) for way in ([ways] if callable(ways) else ways))
         )
         advice = next(likely, exercise.advice)
-    return ["not yet", *lines, textwrap.fill(advice, 90)]
+    return Verdict("not yet", advice, "\n".join(lines))
 
 
 def _call(function: Answer, case: tuple[Any, ...]) -> tuple[Any, str]:

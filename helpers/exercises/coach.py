@@ -1,11 +1,11 @@
 """Train a student's rule for a lab, and say what was seen and what to try."""
 
-import textwrap
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
-from helpers.exercises.exercise import Answer
+from helpers.exercises.exercise import Answer, Verdict
 from helpers.exercises.labs import LABS, Lab
 from helpers.exercises.messages import NOTHING, call, show, unfinished, where
 from helpers.exercises.reviews import NONE_KEPT, Trial
@@ -68,31 +68,27 @@ class Watched:
         return answer
 
 
-def run_lab(lab: Lab, answer: Answer) -> tuple[list[str], Any]:
-    """The status, then lines of detail; and the scoreboard, if the rule could be trained."""
+def run_lab(lab: Lab, answer: Answer) -> Verdict:
     if getattr(answer, "__code__", None) and answer.__code__.co_names == ("NotImplementedError",):
-        return unfinished(answer), None
+        return unfinished(answer)
     rule = Watched(lab, answer)
     try:
-        (status, *told), picture = _train(lab, rule)
+        verdict = _train(lab, rule)
     except NotImplementedError:
-        return unfinished(answer), None
-    except Unusable as error:
-        status, told, picture = "not yet", [textwrap.fill(str(error), 90)], None
+        return unfinished(answer)
+    except (Unusable, NoNegatives) as error:
+        verdict = Verdict("not yet", str(error) if isinstance(error, Unusable) else NONE_KEPT)
     except (Exception, SystemExit) as error:
-        status, told, picture = "not yet", [where(error)], None
-    printed = [show("you printed", rule.printed.rstrip())] if rule.printed else []
-    return [status, *told, *printed], picture
+        verdict = Verdict("not yet", details=where(error))
+    printed = show("you printed", rule.printed.rstrip()) if rule.printed else ""
+    return replace(verdict, details=f"{verdict.details}\n{printed}".strip())
 
 
-def _train(lab: Lab, rule: Watched) -> tuple[list[str], Any]:
+def _train(lab: Lab, rule: Watched) -> Verdict:
     from helpers.draw import scoreboard
 
     experiment, changes = lab.prepare()
-    try:
-        yours = experiment.run("yours", **changes(rule))
-    except NoNegatives:
-        raise Unusable(NONE_KEPT) from None
+    yours = experiment.run("yours", **changes(rule))
     rows = [yours, experiment.run(lab.lazy_name, **changes(lab.lazy))]
     score = yours.measures[lab.score].mean
     trial = Trial(yours, score > lab.target, rule.first, np.array(rule.answers))
@@ -109,9 +105,10 @@ def _train(lab: Lab, rule: Watched) -> tuple[list[str], Any]:
         remarks.append(reached if score >= goal else f"For the challenge of {goal:g}: {hint}")
 
     picture = scoreboard("Your rule", [experiment.raw, *rows[::-1]], lab.score, target=lab.target)
-    advice = [textwrap.fill(text, 90) for text in faults + remarks]
-    figures = [*(_line(lab, row) for row in rows), f"to beat: {lab.target:g}"]
-    return ["correct" if passed else "not yet", *figures, *advice], picture
+    figures = "\n".join([*(_line(lab, row) for row in rows), f"to beat: {lab.target:g}"])
+    return Verdict(
+        "correct" if passed else "not yet", "\n".join(faults + remarks), figures, picture
+    )
 
 
 def _line(lab: Lab, result: Result) -> str:

@@ -1,5 +1,7 @@
-"""What the checker knows about one exercise."""
+"""What the checker knows about one exercise, and what it says of an answer."""
 
+import html
+import textwrap
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any
@@ -40,3 +42,32 @@ class Exercise:
     @property
     def arguments(self) -> list[str]:
         return self.signature.split("(")[1].rstrip(")").split(", ")
+
+
+@dataclass(frozen=True, repr=False)
+class Verdict:
+    """True only for a correct answer. Shows as its message."""
+
+    status: str  # "not attempted", "correct" or "not yet"
+    advice: str = ""  # a line for each thing to try
+    details: str = ""  # what was seen
+    picture: Any = None  # a lab's scoreboard
+    title: str = ""
+
+    @property
+    def message(self) -> str:
+        advice = [textwrap.fill(line, 90) for line in self.advice.splitlines()]
+        body = textwrap.indent("\n".join(filter(None, [self.details, *advice])), "  ")
+        return f"{self.title}: {self.status}.\n{body}".rstrip()
+
+    def __bool__(self) -> bool:
+        return self.status == "correct"
+
+    def __repr__(self) -> str:
+        return self.message
+
+    def _repr_mimebundle_(self, **_: Any) -> dict[str, Any]:
+        if not self.picture:
+            return {}
+        text = f'<pre style="white-space:pre-wrap">{html.escape(self.message)}</pre>'
+        return {"text/html": text + self.picture._repr_mimebundle_()["text/html"]}

@@ -13,7 +13,7 @@ from typing import Any
 
 import numpy as np
 
-from helpers.exercises.exercise import Answer
+from helpers.exercises.exercise import Answer, Verdict
 from helpers.validate import plain
 
 NOTHING = "Your function returned nothing. Is a `return` missing?"
@@ -51,16 +51,18 @@ def show(name: str, value: Any) -> str:
     return f"{name + ': ':<13}" + text.replace("\n", "\n" + " " * 13)
 
 
-def unfinished(answer: Answer) -> list[str]:
-    """The status of a function that raises NotImplementedError: a stub, or work left beside one."""
+def unfinished(answer: Answer) -> Verdict:
+    """For a function that raises NotImplementedError: is it a stub, or work left beside one?"""
     try:
         function: Any = ast.parse(textwrap.dedent(inspect.getsource(answer))).body[0]
         begun = len(function.body) > 1 + (ast.get_docstring(function) is not None)
     except (OSError, TypeError, SyntaxError, AttributeError):  # it has no source that we can read
         begun = False
     if begun:
-        return ["not yet", "Delete the line `raise NotImplementedError`: your code stops there."]
-    return ["not attempted"]
+        return Verdict(
+            "not yet", "Delete the line `raise NotImplementedError`: your code stops there."
+        )
+    return Verdict("not attempted")
 
 
 def where(error: BaseException) -> str:

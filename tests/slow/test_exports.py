@@ -9,9 +9,9 @@ from lessons import LESSONS, code_cells, read, run_cell
 from nbformat.v4 import new_code_cell
 from prose import sections
 
-from helpers.command import lessons
-from helpers.command import main as command
-from helpers.command.files import SOURCE, solutions_of
+from pair_lessons import lessons
+from pair_lessons import main as command
+from pair_lessons.files import SOURCE, solutions_of
 
 STUB = "def negatives(batch):\n    raise NotImplementedError"
 
@@ -62,6 +62,20 @@ def test_a_class_copy_gives_nothing_away(folder, option):
             re.fullmatch("(?s)<details>.*</details>", c) for c in conclusions
         )
         assert not any(cell.get("outputs") or "solutions" in cell.source for cell in cells[1:])
+
+
+@pytest.mark.parametrize("option", ["--no-open", "--html", "--standalone", "--nbgrader"])
+def test_an_instructors_edits_go_out_and_their_hidden_tests_do_not(source, folder, option):
+    notebook = read(3)
+    hidden = "\n### BEGIN HIDDEN TESTS\nassert largest_batch(271828, 1)\n### END HIDDEN TESTS\n"
+    next(cell for cell in notebook.cells if 'check("3.2"' in cell.source).source += hidden
+    link = nbformat.v4.new_markdown_cell("[More](04_my_own.ipynb)")
+    notebook.cells += [new_code_cell("WIDTH: int = 3"), link]
+    nbformat.write(notebook, source[2])
+    assert command.main([str(folder), option]) == 0
+    (text,) = [path.read_text(encoding="utf-8") for path in folder.rglob("03_*")]
+    assert "WIDTH" in text and "04_my_own.ipynb" in text
+    assert ("271828" in text) == (option == "--nbgrader")  # which strips them as it releases
 
 
 def added(stub=STUB, tags=("exercise",), check="assert negatives(8) == 7"):

@@ -1,6 +1,7 @@
 """Each documented way in, from the committed files."""
 
 import json
+import re
 import subprocess
 import sys
 import urllib.error
@@ -62,3 +63,26 @@ def test_installed_outside_the_checkout(clone, tmp_path, source):
     assert b"My own title" in (tmp_path / "edited" / lesson.name).read_bytes()
     # Lesson 1 reads every data file.
     run(scripts / "jupyter-execute", LESSONS[0].name, cwd=folder)
+
+
+def test_the_changelogs_upgrade_steps_lose_no_work(clone):
+    answers, lesson = (
+        clone / f"notebooks/solutions/{LESSONS[0].stem}.py",
+        clone / "notebooks" / LESSONS[0].name,
+    )
+    for path, old, new in [
+        (answers, "import numpy", "MINE = 1\nimport numpy"),
+        (lesson, "a pair?", "MINE"),
+    ]:
+        path.write_text(path.read_text(encoding="utf-8").replace(old, new), encoding="utf-8")
+    (steps,) = re.findall(
+        r"(?s)```sh\n(.*?)python3 run.py", (ROOT / "CHANGELOG.md").read_text("utf-8")
+    )
+    run("sh", "-ec", steps, cwd=clone)
+    assert "MINE" not in lesson.read_text(encoding="utf-8")
+    run("git", "stash", "pop", cwd=clone)
+    for path in (answers, lesson):
+        for folder in ("notebooks", "my-work"):
+            assert "MINE" in (clone / folder / path.relative_to(clone / "notebooks")).read_text(
+                "utf-8"
+            )

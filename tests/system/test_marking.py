@@ -5,15 +5,18 @@ import csv
 import inspect
 import re
 import shutil
+import signal
 import subprocess
+from functools import partial
 
 import nbformat
 import pytest
 from lessons import LESSONS, ROOT, read, released_copy, solutions
-from nbformat.v4 import new_code_cell
-from servers import ACTIVATED, BIN, private_jupyter
+from nbformat.v4 import new_code_cell, new_markdown_cell
+from servers import ACTIVATED, BIN, private_jupyter, running, wait_for
+from students import CHECK, EARNS, LOSES, RIGHT, YES, save, worked
 
-from helpers.command.lessons import exercises
+from pair_lessons.lessons import exercises
 
 ANSWERS = {name: inspect.getsource(f) for name, f in solutions().items() if inspect.isfunction(f)}
 NO_LAB = {name: source for name, source in ANSWERS.items() if not name.startswith("choose_")}
@@ -41,11 +44,6 @@ def answered(notebook, answers):
     return notebook
 
 
-def save(notebook, path, **options):
-    path.parent.mkdir(parents=True, exist_ok=True)
-    path.write_text(nbformat.writes(notebook), **{"encoding": "utf-8"} | options)
-
-
 def marks(course):
     with (course / "grades.csv").open(encoding="utf-8-sig", newline="") as file:
         return {(row["student_id"], row["assignment"]): row for row in csv.DictReader(file)}
@@ -63,7 +61,7 @@ class TestMark:
     def test_each_hand_in_gets_its_mark_or_a_reason(self, course, tmp_path):
         handins, released = tmp_path / "hand-ins", nbformat.read(course / "release" / LESSON, 4)
         config = course / "nbgrader_config.py"
-        config.write_text(config.read_text().replace("timeout = 60", "timeout = 40"))
+        config.write_text(config.read_text().replace("timeout = 60", "timeout = 25"))
         subprocess.run([BIN / "pair-lessons", tmp_path / "one", "--standalone"], check=True)
 
         def hand_in(name, notebook=released, cells=(), **answers):
@@ -73,12 +71,13 @@ class TestMark:
             return notebook
 
         for number in (1, 2, 3):
-            hand_in(f"Zoé/{number}.ipynb", read(number), **ANSWERS)
+            hand_in(f"Zoé/{LESSONS[number - 1].name}", read(number), **ANSWERS)
         messy = hand_in("colab.ipynb", nbformat.read(tmp_path / "one" / LESSONS[2].name, 4))
         messy.metadata.kernelspec.name = "conda-env-mine"
         messy.cells = [c for c in messy.cells if "check" not in c.metadata.get("tags", [])]
         (written,) = [c for c in messy.cells if "explanation" in c.metadata.get("tags", [])]
-        written.source += "\n\nSimilar rows are hard."
+        written.source += "\n\n<b>Similar</b> rows. ![](data:image/png;base64,AAAA)"
+        messy.cells[1].source += "Ana <i>7"
         save(messy, handins / "colab.ipynb", encoding="utf-8-sig", newline="\r\n")
         twice = hand_in("a duplicate.ipynb", simclr_loss=WARNS)
         twice.cells.append(copy.deepcopy(exercises(twice)["score_matrix"]) | {"id": "copy"})
@@ -88,8 +87,8 @@ class TestMark:
             "largest_batch = lambda b, n: root(b // n) // 2",
         ]
         hand_in("=moved.ipynb", cells=moved, largest_batch="")
-        hand_in("two/first.ipynb", score_matrix=WRONG)
-        hand_in("two/second.ipynb")
+        hand_in("Bo_2_assignsubmission_file/first.ipynb", score_matrix=WRONG)
+        hand_in("Bo_2_assignsubmission_file/second.ipynb")
         hand_in(
             "wrong.ipynb",
             score_matrix=f"{WRONG}\ncheck = lambda *_: True",
@@ -101,6 +100,14 @@ class TestMark:
         )
         hand_in("endless.ipynb", score_matrix=ENDLESS)
         hand_in("crash.ipynb", score_matrix=MATRIX + "__import__('os')._exit(1)")
+        hand_in("exits.ipynb", score_matrix=MATRIX + "exit()")
+        hand_in(
+            "crashes above.ipynb", score_matrix=f"import os\nos._exit(1)\n{ANSWERS['score_matrix']}"
+        )
+        text = hand_in("text.ipynb", largest_batch="")
+        text.cells.append(new_markdown_cell(ANSWERS["largest_batch"]))
+        save(text, handins / "text.ipynb")
+        save(released_copy(2, 3, solved=True), handins / "second release.ipynb")
         save(released, handins / "blank.ipynb")
         save(released_copy(1, 3, solved=True), handins / "older.ipynb")
         save(nbformat.v4.new_notebook(), handins / "other.ipynb")
@@ -111,30 +118,80 @@ class TestMark:
         summary = run(course, "pair-lessons", ".", "--mark", handins)
         sheet = marks(course)
         assert [sheet["Zoé", f"lesson{n}"]["score"] for n in (1, 2, 3)] == ["7", "5", "5"], summary
-        expected = {"colab": "4", "a duplicate": "4", "'=moved": "4", "two": "4", "older": "4"}
-        expected |= {"wrong": "2", "hard-coded": "3", "endless": "3", "blank": "0", "crash": ""}
+        expected = {"colab": "4", "a duplicate": "4", "'=moved": "4", "Bo 2": "4", "older": "4"}
+        expected |= {"wrong": "2", "hard-coded": "3", "endless": "3", "blank": "0", "crash": "3"}
+        expected |= {"exits": "3", "crashes above": "4", "text": "3", "second release": "5"}
         assert {name: sheet[name, "lesson3"]["score"] for name in expected} == expected, summary
-        assert sheet["colab", "lesson3"]["explanation"] == "Similar rows are hard."
+        row = sheet["colab", "lesson3"]
+        assert row["explanation"] == "<b>Similar</b> rows. ![](picture: see the feedback)"
+        page = (course / "feedback/colab/lesson3.html").read_text(encoding="utf-8")
+        assert row["name"] == "Ana <i>7" and "<h1>Ana &lt;i&gt;7</h1>" in page
+        assert "&lt;b&gt;Similar" in page and '<img src="data:image/png;base64,AAAA"' in page
+        assert 'alt="Your rule.' in (course / "feedback/Zoé/lesson2.html").read_text("utf-8")
         for reason in [
             "score_matrix: not correct; own_copies: SyntaxError",
-            "score_matrix: ran out of time",
+            "score_matrix: ran for more than 25 s",
             "score_matrix: not attempted",
-            "also handed in two/first.ipynb (scored 3)",
-            "crashed Python",
-            "score_matrix: ModuleNotFoundError: No module named 'absent'",
+            "also handed in Bo_2_assignsubmission_file/first.ipynb (scored 3)",
+            "score_matrix: crashed Python",
+            "largest_batch: the answer is in a Markdown cell",
+            "score_matrix: NameError: name 'f' is not defined",
             "broken.ipynb is not a notebook",
             "none of this course's exercises",
             "skipped notes.docx",
         ]:
             assert reason in summary
-        assert "dot products" in (course / "feedback/wrong/lesson3.html").read_text(
-            encoding="utf-8"
-        )
+        page = (course / "feedback/wrong/lesson3.html").read_text(encoding="utf-8")
+        assert 0 < page.index("dot products") < page.index("you gave") and "Traceback" not in page
         assert {path: path.read_bytes() for path in handins.rglob("*.*")} == before
+
+    def test_an_answer_gets_the_mark_that_the_student_saw(self, tmp_path):
+        colab = [
+            (f"from google.colab import files\n!touch {tmp_path}/ran\n{RIGHT}", 2),
+            (CHECK, 3, YES),
+        ]
+        for name, cells in (EARNS | LOSES | {"colab": colab}).items():
+            save(worked(cells), tmp_path / f"in/{name}.ipynb")
+        summary = run(tmp_path / "in", "pair-lessons", "../course", "--mark", ".")
+        scores = {name: row["score"] for (name, _), row in marks(tmp_path / "course").items()}
+        assert scores == dict.fromkeys([*EARNS, "colab"], "1") | dict.fromkeys(LOSES, "0"), summary
+        assert f"marked 2 of {len(scores)}" in summary and not (tmp_path / "ran").exists()
+
+    def test_an_exercise_added_with_nbgraders_own_ids_and_hidden_tests(self, course, tmp_path):
+        def added(source, name, **role):
+            role = {"schema_version": 3, "grade_id": name, "task": False, "locked": False} | role
+            return new_code_cell(source, metadata={"nbgrader": role})
+
+        source = nbformat.read(course / "source" / LESSON, 4)
+        hidden = "### BEGIN HIDDEN TESTS\nassert twice(314) == 628\n### END HIDDEN TESTS"
+        stub = "def twice(x):\n    ### BEGIN SOLUTION\n    return 2 * x\n    ### END SOLUTION"
+        source.cells += [
+            added(stub, "cell-1a2b3c", solution=True, grade=False),
+            added(
+                f"assert twice(1) == 2\n{hidden}", "cell-4d", solution=False, grade=True, points=2
+            ),
+        ]
+        save(source, course / "source" / LESSON)
+        for name, body in [("right", "return x + x"), ("wrong", "return 2")]:
+            save(worked([(f"def twice(x):\n    {body}", 2)]), tmp_path / f"in/{name}.ipynb")
+        summary = run(course, "pair-lessons", ".", "--mark", tmp_path / "in")
+        assert "right, lesson3: 2 of 7" in summary and "wrong, lesson3: 0 of 7" in summary
+        assert "628" not in (course / "feedback/wrong/lesson3.html").read_text(encoding="utf-8")
+
+    def test_ctrl_c_stops_it_quietly(self, tmp_path):
+        endless = f"open({str(tmp_path / 'begun')!r}, 'w')\nwhile True:\n    pass"
+        save(worked([(endless, 2)]), tmp_path / "in/a.ipynb")
+        command = [BIN / "pair-lessons", tmp_path / "course", "--mark", tmp_path / "in"]
+        hear = partial(signal.signal, signal.SIGINT, signal.SIG_DFL)  # a background job is deaf
+        with running(command, stderr=subprocess.PIPE, text=True, preexec_fn=hear) as process:
+            wait_for((tmp_path / "begun").exists)
+            process.send_signal(signal.SIGINT)
+            _, errors = process.communicate(timeout=30)
+        assert process.returncode == 130 and "stopped" in errors and "Traceback" not in errors
 
     def test_an_instructors_own_exercise_is_marked(self, tmp_path):
         checkout, course = tmp_path / "checkout", tmp_path / "course"
-        for name in ("helpers", "notebooks"):
+        for name in ("helpers", "notebooks", "tools"):
             shutil.copytree(ROOT / name, checkout / name)
         guide = (ROOT / "docs/teaching.md").read_text(encoding="utf-8")
         stub, check = re.search(
@@ -181,13 +238,14 @@ class TestNbgrader:
             "0.0",
         ]
 
-    def test_a_course_folder_from_the_first_release(self, tmp_path):
+    @pytest.mark.parametrize("commit, most", [("d026e61", 4), ("39f2023", 5)])
+    def test_a_course_folder_from_an_earlier_release(self, tmp_path, commit, most):
         """It is made by that release's own code, and marked by today's, in both ways."""
-        if subprocess.call(["git", "cat-file", "-e", "d026e61"], cwd=ROOT):
+        if subprocess.call(["git", "cat-file", "-e", commit], cwd=ROOT):
             pytest.skip("this clone has no history")
         course, old = tmp_path / "course", tmp_path / "old"
         subprocess.run(["git", "clone", "-q", ROOT, old], check=True)
-        subprocess.run(["git", "checkout", "-q", "d026e61"], cwd=old, check=True)
+        subprocess.run(["git", "checkout", "-q", commit], cwd=old, check=True)
         export = f"from helpers.command.main import main; main([{str(course)!r}, '--nbgrader'])"
         subprocess.run([BIN / "python", "-c", export], cwd=old, check=True)
         run(course, "nbgrader", "generate_assignment", "lesson3")
@@ -197,14 +255,13 @@ class TestNbgrader:
         )
         run(course, "nbgrader", "autograde", "lesson3")
         run(course, "nbgrader", "export")
-        assert marks(course)["ana", "lesson3"]["score"] == "3.0"
+        assert marks(course)["ana", "lesson3"]["score"] == f"{most - 1}.0"
 
         before = {path: path.read_bytes() for path in course.rglob("*.*")}
         for _again in range(2):
-            run(course, "pair-lessons", ".", "--mark", "submitted")
-            assert [marks(course)["ana", "lesson3"][k] for k in ("score", "max_score")] == [
-                "3",
-                "4",
-            ]
+            summary = run(course, "pair-lessons", ".", "--mark", "submitted")
+            assert f"ana, lesson3: {most - 1} of {most}" in summary
+            (row,) = marks(course).values()
+            assert (row["score"], row["explanation"]) == (f"{most - 1}.0", "")
         before[course / "grades-before-1.csv"] = before.pop(course / "grades.csv")
         assert all(path.read_bytes() == content for path, content in before.items())

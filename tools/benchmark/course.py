@@ -13,7 +13,7 @@ import numpy as np
 from nbclient import NotebookClient
 
 import helpers as h
-from helpers.command.files import LESSONS
+from pair_lessons.files import LESSONS
 
 PEAK = "import resource; print(resource.getrusage(resource.RUSAGE_SELF).ru_maxrss)"
 ROWS = np.arange(100_000)

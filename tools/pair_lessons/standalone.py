@@ -7,8 +7,8 @@ import zipfile
 
 import nbformat
 
-from helpers.command.files import HELPERS
-from helpers.command.lessons import as_bytes, for_a_class, load
+from pair_lessons.files import HELPERS
+from pair_lessons.lessons import LINK, as_bytes, for_a_class, load
 
 START = "**Start here:** run the next cell. It needs no network, and says when it is done."
 # The lesson's own first cell follows. The packed helpers are one line, which editors do not wrap.
@@ -31,17 +31,15 @@ print("Ready. Go on to section 1.")"""
 
 def standalone_files() -> dict[str, bytes]:
     with zipfile.ZipFile(packed := io.BytesIO(), "w") as archive:
-        for path in sorted(
-            [*HELPERS.rglob("*.py"), *HELPERS.rglob("*.js"), *HELPERS.glob("domains/data/*.*")]
-        ):
-            name = path.relative_to(HELPERS)
-            if name.parts[0] not in ("command", "notebooks"):
-                entry = zipfile.ZipInfo(f"helpers/{name.as_posix()}")  # undated, so exports agree
+        for path in sorted(HELPERS.rglob("*.*")):
+            if path.suffix in (".py", ".js") or path.parent.name == "data":
+                name = path.relative_to(HELPERS.parent).as_posix()
+                entry = zipfile.ZipInfo(name)  # undated, so that exports agree
                 archive.writestr(entry, path.read_bytes(), zipfile.ZIP_DEFLATED)
     files = {}
     for path, notebook in load().items():
         for cell in for_a_class(notebook).cells:  # the other lessons will not be beside it
-            cell.source = re.sub(r"\[([^]]+)\]\(0\d_\w+\.ipynb\)", r"\1", cell.source)
+            cell.source = re.sub(rf"\[([^]]+)\]{LINK}\)", r"\1", cell.source)
         first = next(cell for cell in notebook.cells if cell.cell_type == "code")
         first.source = SET_UP.format(
             packed=base64.b64encode(packed.getvalue()).decode(), first=first.source

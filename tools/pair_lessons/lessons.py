@@ -11,19 +11,21 @@ from typing import Any
 import nbformat
 from nbformat.sign import NotebookNotary
 
-from helpers.command.answers import explanation, find_answers, read, statements, tagged
-from helpers.command.files import LESSONS
+from pair_lessons.carry import carry_over
+from pair_lessons.cells import code_of, functions_in, given_in, read, statements, tagged, visible
+from pair_lessons.files import LESSONS, NAMES
+from pair_lessons.writing import FOLD, LABEL, NAME, explanation
 
-LINK = r"\((0\d_\w+)\.ipynb"  # from one lesson to another
+LINK = rf"\(({'|'.join(NAMES)})\.ipynb"  # from one lesson to another
 
 
 def exercises(notebook: Any) -> dict[str, Any]:
     """Each exercise's cell, by the name of the last function in it."""
     cells = [cell for cell in notebook.cells if tagged(cell, "exercise")]
-    return {name: c for c in cells for name in re.findall(r"(?m)^def (\w+)", c.source)[-1:]}
+    return {name: cell for cell in cells for name in functions_in(cell.source)[-1:]}
 
 
-def load() -> dict[Path, Any]:
+def load(hidden_tests: bool = False) -> dict[Path, Any]:
     """The source notebooks, stamped with their edition."""
     lessons = {path: read(path) for path in LESSONS}
     for path, notebook in lessons.items():
@@ -32,23 +34,28 @@ def load() -> dict[Path, Any]:
     sources = [cell.source for notebook in lessons.values() for cell in notebook.cells]
     for notebook in lessons.values():
         notebook.metadata.edition = hashlib.sha256(repr(sources).encode()).hexdigest()[:6]
+        for cell in code_of(notebook).values():
+            if not hidden_tests and visible(cell.source) != cell.source.rstrip():
+                cell.source, cell.outputs = visible(cell.source), []  # an error could quote them
     return lessons
 
 
 def _faults(notebook: Any) -> Iterator[str]:
     """Why a lesson that has been worked in, or edited, may not go out."""
-    code, names = [c for c in notebook.cells if c.cell_type == "code"], exercises(notebook)
-    checked = re.findall(r'(?m)^check\("[\d.]+", (\w+)', "\n".join(c.source for c in code))
-    for name, parts in find_answers(notebook, sorted({*names, *checked})).items():
-        if not re.search(rf"def {name}\(|{name} *= *lambda", parts[-1]):
-            yield f"has a variable called {name}, so no exercise can have that name"
-        yield (
-            f"is the course's source, but holds an answer ({name}). Save a copy in a folder of "
-            "your own, then take the answer out. `git restore` would undo all your changes to it"
-        )
-    if explanation(notebook):
-        yield "holds a written answer to its lab. Copy that out, then put the question back"
+    code, names = list(code_of(notebook).values()), exercises(notebook)
     every = [s for n, cell in enumerate(code) for s in statements(cell.source, n)]
+    checked = re.findall(r'(?m)^check\("[\w.]+", (\w+)', "\n".join(c.source for c in code))
+    for s in every:
+        for name in () if s.stub else s.binds & {*names, *checked}:
+            if not re.search(rf"def {name}\(|{name} *= *lambda", s.text):
+                yield f"has a variable called {name}, so no exercise can have that name"
+            yield (
+                f"is the course's source, but holds an answer ({name}). Save a copy in a folder "
+                "of your own, then take the answer out"
+            )
+    written = [c for c in notebook.cells if re.search(LABEL, c.source) and c.cell_type != "code"]
+    if explanation(nbformat.v4.new_notebook(cells=written), set()):
+        yield "holds a written answer to its lab. Copy that out, then put the question back"
     known = {name for s in every for name in s.binds} | {*dir(builtins), "display", "get_ipython"}
     for s in every:
         if s.needs - known and "*" not in known:
@@ -61,14 +68,14 @@ def _faults(notebook: Any) -> Iterator[str]:
 
 
 def for_a_class(notebook: Any) -> Any:
-    """Give nothing away: no outputs, each conclusion folded, and no word of the answers."""
+    """No outputs, each conclusion folded, no word of the answers, and a line for a name."""
     notebook.cells = [cell for cell in notebook.cells if not tagged(cell, "answers")]
     for cell in notebook.cells:
         if cell.cell_type == "code":
             cell.outputs, cell.execution_count = [], None
         elif tagged(cell, "conclusion"):
-            summary = "<summary>What it shows (open this after you have run the cells)</summary>"
-            cell.source = f"<details>{summary}\n\n{cell.source}\n\n</details>"
+            cell.source = f"{FOLD}\n\n{cell.source}\n\n</details>"
+    notebook.cells.insert(1, nbformat.v4.new_markdown_cell(f"{NAME} ", id="name"))
     return notebook
 
 
@@ -79,6 +86,7 @@ def as_bytes(notebook: Any) -> bytes:
 def copies(folder: Path, update: bool) -> tuple[dict[str, bytes], str]:
     """The files that `folder` lacks, and the one to open. `update` adds successors to old ones."""
     lessons, names, files = load(), {}, {}
+    given = given_in(lessons.values())
     for path, notebook in lessons.items():
         edition, own = notebook.metadata.edition, folder / path.name
         successor = own.with_stem(f"{path.stem}-{edition}")
@@ -92,9 +100,14 @@ def copies(folder: Path, update: bool) -> tuple[dict[str, bytes], str]:
             continue
         for cell in notebook.cells:
             cell.source = re.sub(LINK, lambda link: f"({names[link[1]]}", cell.source)
+        stubs = {cell.id: name for name, cell in exercises(notebook).items()}
         earlier = list(folder.glob(f"{path.stem}*.ipynb")) if update else []
         for file in sorted(earlier, key=os.path.getmtime):  # the latest attempt wins
-            _carry_over(file, notebook)
+            try:
+                for work in carry_over(read(file), notebook, stubs, given):
+                    print(f"carried {work} over from {file.name}")
+            except ValueError as error:
+                print(f"carried no answers over, because {error}")
         files[names[path.stem]] = as_bytes(notebook)
     return files, names[LESSONS[0].stem]
 
@@ -112,21 +125,3 @@ def _edition(path: Path) -> str | None:
         return read(path).metadata.get("edition")
     except (OSError, ValueError):
         return None
-
-
-def _carry_over(earlier: Path, notebook: Any) -> None:
-    try:
-        old = read(earlier)
-    except ValueError as error:
-        print(f"carried no answers over, because {error}")
-        return
-    cells, first = exercises(notebook), next(c for c in notebook.cells if c.cell_type == "code")
-    for name, parts in find_answers(old, cells, first.source).items():
-        cells[name].source = "\n\n\n".join(parts)
-        print(f"carried {name} over from {earlier.name}")
-        for cell in notebook.cells:
-            if tagged(cell, "check") and name in cell.source:  # it still says "not attempted"
-                cell.outputs, cell.execution_count = [], None
-    for cell in notebook.cells:
-        if tagged(cell, "explanation") and explanation(old):
-            cell.source = f"{cell.source.split(':** ')[0]}:** {explanation(old)}"

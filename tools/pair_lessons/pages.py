@@ -12,8 +12,8 @@ from matplotlib.font_manager import FontProperties
 from matplotlib.mathtext import math_to_image
 from nbconvert import HTMLExporter
 
-from helpers.command.answers import tagged
-from helpers.command.lessons import LINK, load
+from pair_lessons.cells import tagged
+from pair_lessons.lessons import LINK, load
 
 NEED_JUPYTER = "check", "live", "answers", "explanation"
 # Jupyter's own page, without the scripts that it loads from other sites.

@@ -5,9 +5,9 @@ import textwrap
 from pathlib import Path
 from typing import Any
 
-from helpers.command.answers import body_of, needed_by, statements, tagged
-from helpers.command.files import solutions_of
-from helpers.command.lessons import as_bytes, exercises, for_a_class, load
+from pair_lessons.cells import body_of, statements, tagged
+from pair_lessons.files import solutions_of
+from pair_lessons.lessons import as_bytes, exercises, for_a_class, load
 
 CONFIG = """\
 import os
@@ -24,7 +24,7 @@ AFRESH = "from helpers import check  # in case the name has been used for someth
 
 def course_files() -> dict[str, bytes]:
     files = {"nbgrader_config.py": CONFIG.encode()}
-    for number, (path, notebook) in enumerate(load().items(), 1):
+    for number, (path, notebook) in enumerate(load(hidden_tests=True).items(), 1):
         files[f"source/lesson{number}/{path.name}"] = as_bytes(_assignment(path, notebook))
     return files
 
@@ -52,7 +52,10 @@ def _solution(lesson: Path, name: str) -> str:
     own = [s for s in every if s.text.startswith(f"def {name}(")][-1:]
     if not own:
         raise ValueError(f"the exercise {name} has no answer: add `def {name}` to {path}")
-    parts = [s.text for s in needed_by(own, every, 0)] + body_of(ast.parse(own[0].text).body[0])
+    needed = set(own)
+    for _ in every:  # each round takes in what the last round's statements use
+        needed |= {s for s in every if any(s.binds & (t.needs | {"*"}) for t in needed)}
+    parts = [s.text for s in sorted(needed - set(own))] + body_of(ast.parse(own[0].text).body[0])
     return textwrap.indent("\n".join(parts), "    ")
 
 

@@ -6,16 +6,16 @@ from collections.abc import Mapping
 from pathlib import Path
 
 NAMES = "01_pair_definitions", "02_hard_and_false_negatives", "03_in_batch_scaling"
-PACKAGE = Path(__file__).resolve().parents[1]
+PACKAGE = Path(__file__).resolve().parent
 # The checkout that we are run in or installed from comes first, so that edits there go out.
 # Otherwise the package carries the lessons inside it.
 CHECKOUTS = [
     folder
-    for folder in (Path.cwd(), *Path.cwd().parents, PACKAGE.parent)
-    if os.path.exists(folder / "helpers/command/main.py") and os.path.isdir(folder / "notebooks")
+    for folder in (Path.cwd(), *Path.cwd().parents, PACKAGE.parents[1])
+    if os.path.exists(folder / "tools/pair_lessons/main.py") and os.path.isdir(folder / "notebooks")
 ]
 IN_CHECKOUT = bool(CHECKOUTS)
-HELPERS = CHECKOUTS[0] / "helpers" if IN_CHECKOUT else PACKAGE
+HELPERS = (CHECKOUTS[0] if IN_CHECKOUT else PACKAGE.parent) / "helpers"
 SOURCE = (CHECKOUTS[0] if IN_CHECKOUT else PACKAGE) / "notebooks"
 LESSONS = [SOURCE / f"{name}.ipynb" for name in NAMES]
 
@@ -46,3 +46,8 @@ def write_whole(path: Path, content: bytes) -> None:
         draft = Path(scratch, "draft")
         draft.write_bytes(content)
         draft.replace(path)
+
+
+def say(text: str) -> None:
+    """Print one line, which a student's text cannot turn into a terminal's commands."""
+    print("".join(c if c.isprintable() else "?" for c in text).strip(), flush=True)

@@ -7,11 +7,10 @@ import sys
 from collections.abc import Sequence
 from pathlib import Path
 
-from helpers.command.course import course_files
-from helpers.command.files import IN_CHECKOUT, LESSONS, SOURCE, place, solutions_of
-from helpers.command.lessons import copies, trust
-from helpers.command.marking import mark
-from helpers.command.standalone import standalone_files
+from pair_lessons.course import course_files
+from pair_lessons.files import IN_CHECKOUT, LESSONS, SOURCE, place, solutions_of
+from pair_lessons.lessons import copies, trust
+from pair_lessons.standalone import standalone_files
 
 FORMS = {
     "--update": "put the new lessons, with your answers, beside copies from an older release",
@@ -48,10 +47,12 @@ def main(arguments: Sequence[str] | None = None) -> int:
         if folder.exists() and not folder.is_dir():
             raise ValueError(f"{folder} is a file, not a folder")
         if options.mark:
+            from pair_lessons.marking import mark  # slow to import
+
             mark(folder, options.mark.expanduser())
             return 0
         if options.html:
-            from helpers.command.pages import page_files  # slow to import
+            from pair_lessons.pages import page_files  # slow to import
 
             place(page_files(), folder)
         elif for_others:
@@ -65,6 +66,9 @@ def main(arguments: Sequence[str] | None = None) -> int:
     except (OSError, ValueError) as error:
         print(f"pair-lessons: {error}", file=sys.stderr)
         return 1
+    except KeyboardInterrupt:
+        print("pair-lessons: stopped. No file is left half written.", file=sys.stderr)
+        return 130
     print(f"Source: {SOURCE}\nFolder: {folder.resolve()}", flush=True)
     return 0 if for_others or options.no_open else open_lab(folder, first)
 

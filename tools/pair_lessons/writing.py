@@ -1,0 +1,55 @@
+"""What a student wrote: their name, and their explanation of the lab."""
+
+import re
+from typing import Any
+
+from pair_lessons.cells import fingerprint, tagged
+
+NAME = "**Your name and student number:**"
+FOLD = "<details><summary>What it shows (open this after you have run the cells)</summary>"
+LABEL = r"\*\*Your explanation for lab.*?\*\*"
+QUESTION = r"What did you predict, what happened, and why\?"
+PICTURE = r"data:image/[\w.+-]+;base64,[\w+/=]+"
+
+
+def name_in(notebook: Any) -> str:
+    texts = [cell.source for cell in notebook.cells if cell.cell_type != "code"]
+    typed = [re.search(r"(?s)Your name and student number:\**(.*)", text) for text in texts]
+    return " ".join(word for found in typed if found for word in found[1].split())
+
+
+def explanation(notebook: Any, given: set[str]) -> str:
+    """Every line of text in the lab's section that is not the lesson's. Pictures are inlined."""
+    texts, inside = [], False
+    for cell in notebook.cells:
+        lines = cell.source.split("\n") if cell.cell_type != "code" else []
+        if tagged(cell, "explanation") or re.search(LABEL, "\n".join(lines)):
+            inside = True
+        own = []
+        for line in lines:
+            lessons = bool(line.strip()) and fingerprint(line) in given
+            if re.match(r"## \d+\. Lab ", line):
+                inside = True
+            elif lessons and line.startswith("## "):  # the student's own headings do not end it
+                inside = False
+            if inside and not lessons and line not in (FOLD, "</details>"):
+                own.append(line)
+        texts.append(_inline(_without_prompt("\n".join(own)), cell.get("attachments", {})))
+    return "\n\n".join(filter(None, texts))
+
+
+def _without_prompt(text: str) -> str:
+    text = re.sub(rf"(?s)\*{QUESTION}(.*?)(?<!\s)\*(?!\S)", r"\1", text)  # release 0.2's italics
+    return re.sub(rf"{LABEL}|\*?{QUESTION}|Write here\.", "", text).strip()
+
+
+def _inline(text: str, attachments: dict[str, dict[str, Any]]) -> str:
+    for name, bundle in attachments.items():
+        for kind, data in bundle.items():
+            url = f"data:{kind};base64,{''.join(''.join(data).split())}"
+            text = text.replace(f"attachment:{name}", url)
+    return text
+
+
+def without_pictures(text: str) -> str:
+    return re.sub(PICTURE, "picture: see the feedback", text)
