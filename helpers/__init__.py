@@ -1,19 +1,31 @@
 """Helpers for three lessons on how pairs are built for contrastive learning.
 
-Each folder is a layer, and imports only from those above it here. Read them in this order; the
-lessons' mathematics is all in `ideas` and `training`.
+Read the short modules first, one for each idea, and then `training`:
 
-    validate    a caller's arguments, cleaned or refused
-    ideas       clusters, pairs, loss, batches, negatives; then geometry, overlap and search
-    domains     the data sets
-    training    rules, points, encoder, trainer, scores, results, experiment
-    auditing    a rule's mistakes, and measurements of a user's own embeddings
-    draw        figures, tables and sliders; `from helpers import draw` loads Matplotlib
-    reports     the audits, in words and pictures
-    exercises   the checker and the labs
+    clusters   the points in the plane
+    overlap    where they mix
+    pairs      positive and negative pairs
+    negatives  the hardest negatives, and mining
+    loss       InfoNCE and its gradient
+    batches    what a batch gives, and what it costs
+    training   rules, points, encoder, trainer, scores, results, experiment
+
+The other folders are machinery: `numerics` (argument checks and the exact search), `domains` (the
+data sets), `draw` (figures; it loads Matplotlib), `exercises` (the checker and the labs) and
+`audits` (a user's own embeddings).
 """
 
-from helpers.auditing.mistakes import error_rates
+from helpers.audits.labelled_report import audit
+from helpers.audits.paired_report import audit_pairs
+from helpers.batches import (
+    chance_loss,
+    chance_of_false_negative,
+    false_negative_rate,
+    negatives_per_anchor,
+    pairs_compared,
+    score_bytes,
+)
+from helpers.clusters import make_clusters
 from helpers.domains.captions import Captions
 from helpers.domains.dataset import Dataset, PairedDataset
 from helpers.domains.graph import Club
@@ -23,23 +35,14 @@ from helpers.domains.sentences import Sentences
 from helpers.domains.video import Video
 from helpers.exercises.checker import check
 from helpers.exercises.coach import lab_example
-from helpers.ideas.batches import (
-    chance_loss,
-    chance_of_false_negative,
-    false_negative_rate,
-    negatives_per_anchor,
-    pairs_compared,
-    score_bytes,
-)
-from helpers.ideas.clusters import make_clusters
-from helpers.ideas.geometry import principal_plane, unit
-from helpers.ideas.loss import info_nce
-from helpers.ideas.negatives import hardest_negatives
-from helpers.ideas.overlap import overlap_zone
-from helpers.ideas.pairs import pair_distances, sample_pairs
-from helpers.reports.labelled import audit
-from helpers.reports.paired import audit_pairs
+from helpers.loss import info_nce
+from helpers.negatives import hardest_negatives
+from helpers.numerics.plane import principal_plane
+from helpers.numerics.vectors import unit
+from helpers.overlap import overlap_zone
+from helpers.pairs import pair_distances, sample_pairs
 from helpers.training.experiment import Experiment
+from helpers.training.mistakes import error_rates
 from helpers.training.points import move_points
 from helpers.training.results import Measure
 from helpers.training.rules import same_row

@@ -7,9 +7,9 @@ import pytest
 from answers import all_distances
 
 from helpers import Sentences, audit, make_clusters
-from helpers.auditing import labelled as auditing
-from helpers.auditing.ranking import Side, rank
-from helpers.reports.page import number
+from helpers.audits import labelled as auditing
+from helpers.audits.page import number
+from helpers.audits.ranking import Side, rank
 
 POINTS, LABELS = make_clusters()
 

@@ -38,9 +38,9 @@ def first_rows(size, rng):
 @pytest.fixture(autouse=True)
 def small_samples(monkeypatch):
     """The audits run here hundreds of times, and their precision is tested elsewhere."""
-    monkeypatch.setattr("helpers.auditing.labelled.PAIRS", 400)
-    monkeypatch.setattr("helpers.auditing.labelled.IN_BATCHES", 128)
-    monkeypatch.setattr("helpers.auditing.paired.TRIALS", 10)
+    monkeypatch.setattr("helpers.audits.labelled.PAIRS", 400)
+    monkeypatch.setattr("helpers.audits.labelled.IN_BATCHES", 128)
+    monkeypatch.setattr("helpers.audits.paired.TRIALS", 10)
 
 
 def pandas():

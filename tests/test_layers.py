@@ -1,7 +1,6 @@
-"""Imports inside the package run one way, in the order that its docstring lists the folders."""
+"""Imports inside the package run one way, from later layers to earlier ones."""
 
 import ast
-import re
 import subprocess
 import sys
 from importlib.util import resolve_name
@@ -9,9 +8,8 @@ from importlib.util import resolve_name
 import pytest
 from lessons import ROOT
 
-import helpers
-
-LAYERS = re.findall(r"(?m)^ {0,4}(\w+)  +\S", helpers.__doc__)
+IDEAS = ["clusters", "overlap", "pairs", "negatives", "loss", "batches"]
+LAYERS = ["numerics", *IDEAS, "domains", "training", "draw", "exercises", "audits"]
 PACKAGE = ROOT / "helpers"
 
 
@@ -34,6 +32,11 @@ def test_everything_in_the_package_is_a_listed_layer():
     assert {name.removesuffix(".py") for name in found} == {*LAYERS, "__init__"}
 
 
+def test_no_two_modules_share_a_name():
+    names = [path.name for path in PACKAGE.rglob("*.py") if path.name != "__init__.py"]
+    assert len(names) == len(set(names))
+
+
 def test_no_module_imports_from_a_later_layer():
     for path in set(PACKAGE.rglob("*.py")) - {PACKAGE / "__init__.py"}:
         module = ".".join(path.relative_to(ROOT).with_suffix("").parts)
@@ -52,7 +55,7 @@ def test_no_module_imports_from_a_later_layer():
     ],
 )
 def test_every_form_of_import_is_seen(source):
-    assert upward_imports(source, "helpers.ideas.pairs")
+    assert upward_imports(source, "helpers.domains.graph")
 
 
 def test_importing_helpers_loads_no_presentation_library():

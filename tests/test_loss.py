@@ -5,7 +5,7 @@ import pytest
 from answers import finite_differences, loop_loss, row_loss
 
 from helpers import info_nce
-from helpers.ideas.loss import softmax_loss
+from helpers.loss import softmax_loss
 
 
 @pytest.mark.parametrize("temperature", [0.001, 0.01, 0.034, 0.3, 1000])

@@ -3,7 +3,7 @@ import pytest
 from answers import all_distances, assert_hardest
 
 from helpers import hardest_negatives
-from helpers.ideas.search import nearest
+from helpers.numerics.search import nearest
 
 SHAPES = {
     "plain": lambda x, rng: x,

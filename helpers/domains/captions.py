@@ -4,7 +4,7 @@ import numpy as np
 
 from helpers.domains.images import Digits
 from helpers.domains.sentences import bags_of_words
-from helpers.validate import Array, Seed, as_number, as_rng
+from helpers.numerics.arguments import Array, Seed, as_number, as_rng
 
 NAMES = ("zero", "one", "two", "three", "four", "five", "six", "seven", "eight", "nine")
 TEMPLATES = ("a handwritten {}", "the digit {}", "someone wrote {}", "a small {}", "{} in ink")

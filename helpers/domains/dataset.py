@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import ArrayLike
 
-from helpers.validate import Array, Seed, as_array, as_classes, as_count, as_pairs, as_rng
+from helpers.numerics.arguments import Array, Seed, as_array, as_classes, as_count, as_pairs, as_rng
 
 DATA = Path(__file__).parent / "data"
 MAX_ROWS, MAX_HELD_OUT = 200_000, 2000  # more held-out rows would only make scoring slow

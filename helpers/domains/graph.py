@@ -5,8 +5,8 @@ import json
 import numpy as np
 
 from helpers.domains.dataset import DATA, Dataset, Exam
-from helpers.ideas.geometry import principal_plane
-from helpers.validate import Array
+from helpers.numerics.arguments import Array
+from helpers.numerics.plane import principal_plane
 
 
 class Club(Dataset):

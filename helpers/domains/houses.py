@@ -4,7 +4,7 @@ import numpy as np
 
 from helpers.domains.dataset import Dataset, SearchExam
 from helpers.domains.images import split_digits
-from helpers.validate import Array, Seed, as_count, as_rng
+from helpers.numerics.arguments import Array, Seed, as_count, as_rng
 
 WRITINGS = 16
 

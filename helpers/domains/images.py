@@ -6,7 +6,7 @@ import numpy as np
 from PIL import Image
 
 from helpers.domains.dataset import DATA, Dataset, Exam
-from helpers.validate import Array, Seed, as_number, as_rng
+from helpers.numerics.arguments import Array, Seed, as_number, as_rng
 
 
 def split_digits(classes: Iterable[int] = range(10)) -> Exam:

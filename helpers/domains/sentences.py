@@ -6,7 +6,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from helpers.domains.dataset import DATA, Dataset, Exam
-from helpers.validate import Array, Seed, as_number, as_rng
+from helpers.numerics.arguments import Array, Seed, as_number, as_rng
 
 HELD_OUT_DOCUMENTS = 8
 COMMON = (

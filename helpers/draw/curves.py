@@ -7,7 +7,7 @@ import numpy as np
 
 from helpers.draw.charts import Panel, chart
 from helpers.draw.picture import Picture
-from helpers.draw.scores import AXES
+from helpers.draw.scoreboards import AXES
 from helpers.training.results import Measure, Result, Sweep
 from helpers.training.scores import NAMES
 

@@ -6,7 +6,7 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
 from helpers.draw.picture import GREEN, INK, canvas, picture
-from helpers.validate import Array
+from helpers.numerics.arguments import Array
 
 
 def histograms(axes: Axes, positive: Array, negative: Array, threshold: float | None) -> str:

@@ -9,7 +9,7 @@ from matplotlib.collections import LineCollection
 from matplotlib.figure import Figure
 
 from helpers.draw.picture import ROLES, canvas, look, picture, role
-from helpers.validate import Array
+from helpers.numerics.arguments import Array
 
 
 @picture

@@ -10,8 +10,8 @@ from matplotlib.patches import Patch, Rectangle
 
 from helpers.draw.picture import GREEN, INK, VERMILION, canvas, picture
 from helpers.draw.scatter import PAIRS, scatter, scatter_legend
-from helpers.ideas.overlap import OverlapZone
-from helpers.validate import Array
+from helpers.numerics.arguments import Array
+from helpers.overlap import OverlapZone
 
 SIGNS = {
     "+": ("positive", GREEN),

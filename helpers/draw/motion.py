@@ -8,8 +8,8 @@ from matplotlib.figure import Figure
 
 from helpers.draw.picture import GREY, canvas, look, picture
 from helpers.draw.scatter import scatter_legend, shade
-from helpers.ideas.overlap import OverlapZone
-from helpers.validate import Array, as_array, as_classes, as_rows
+from helpers.numerics.arguments import Array, as_array, as_classes, as_rows
+from helpers.overlap import OverlapZone
 
 
 @picture

@@ -13,8 +13,8 @@ from matplotlib.ticker import MaxNLocator
 
 from helpers.draw.distributions import histograms
 from helpers.draw.picture import GREEN, GREY, INK, VERMILION, canvas, look, picture
-from helpers.ideas.overlap import OverlapZone
-from helpers.validate import Array, as_array, as_classes, as_rows
+from helpers.numerics.arguments import Array, as_array, as_classes, as_rows
+from helpers.overlap import OverlapZone
 
 ZONE, FRINGE, OUTLINE = "#F9D987", "#FFF9EA", "#E3C06B"
 PAIRS: dict[str, dict[str, Any]] = {

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from helpers.draw.picture import Picture
-from helpers.validate import as_count
+from helpers.numerics.arguments import as_count
 
 MAX_FRAMES = 200
 SCRIPT = Path(__file__).with_name("sliders.js")

@@ -15,7 +15,7 @@ from helpers.exercises.coach import run_lab
 from helpers.exercises.exercise import Answer, Exercise, Verdict
 from helpers.exercises.labs import LABS
 from helpers.exercises.messages import NOTHING, call, show, unfinished, where
-from helpers.validate import Seed, as_rng
+from helpers.numerics.arguments import Seed, as_rng
 
 EXERCISES = lesson1.EXERCISES | lesson2.EXERCISES | lesson3.EXERCISES
 

@@ -13,11 +13,11 @@ from helpers.domains.images import Digits
 from helpers.domains.video import Video
 from helpers.exercises import reviews
 from helpers.exercises.exercise import Answer
-from helpers.ideas.geometry import unit
+from helpers.numerics.arguments import Array, as_rows
+from helpers.numerics.vectors import unit
 from helpers.training.encoder import Encoder
 from helpers.training.experiment import Experiment
 from helpers.training.rules import Batch, same_row
-from helpers.validate import Array, as_rows
 
 Setting = tuple[Dataset, dict[str, Any], Callable[[Answer], dict[str, Any]]]
 

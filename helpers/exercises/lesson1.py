@@ -10,7 +10,7 @@ from numpy.linalg import matrix_power, norm
 from numpy.random import Generator
 
 from helpers.exercises.exercise import Answer, Cases, Exercise, close
-from helpers.validate import Array
+from helpers.numerics.arguments import Array
 
 
 def vector_cases(rng: Generator) -> Cases:

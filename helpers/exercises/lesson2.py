@@ -9,7 +9,7 @@ from numpy import array
 from numpy.random import Generator
 
 from helpers.exercises.exercise import Answer, Cases, Exercise, close
-from helpers.validate import Array
+from helpers.numerics.arguments import Array
 
 
 def kind_cases(rng: Generator) -> Cases:

@@ -9,8 +9,8 @@ from numpy.linalg import norm
 from numpy.random import Generator
 
 from helpers.exercises.exercise import Answer, Cases, Exercise
-from helpers.ideas.geometry import unit
-from helpers.validate import Array
+from helpers.numerics.arguments import Array
+from helpers.numerics.vectors import unit
 
 
 def matrix_cases(rng: Generator) -> Cases:

@@ -14,7 +14,7 @@ from typing import Any
 import numpy as np
 
 from helpers.exercises.exercise import Answer, Verdict
-from helpers.validate import plain
+from helpers.numerics.arguments import plain
 
 NOTHING = "Your function returned nothing. Is a `return` missing?"
 

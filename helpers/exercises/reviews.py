@@ -5,8 +5,8 @@ from typing import Any
 
 import numpy as np
 
+from helpers.numerics.arguments import Array
 from helpers.training.results import Result
-from helpers.validate import Array
 
 Review = tuple[list[str], list[str]]
 MOST_FALSE = 20  # percent; any rule that ignores the scores keeps 25

@@ -6,8 +6,8 @@ from itertools import pairwise
 import numpy as np
 from numpy.typing import ArrayLike
 
-from helpers.ideas.geometry import split_length, through_unit
-from helpers.validate import Array, as_array
+from helpers.numerics.arguments import Array, as_array
+from helpers.numerics.vectors import split_length, through_unit
 
 
 class Encoder:

@@ -7,11 +7,11 @@ from typing import Any
 import numpy as np
 
 from helpers.domains.dataset import Dataset
+from helpers.numerics.arguments import Array, as_count
 from helpers.training.results import Result, Sweep
 from helpers.training.rules import Batch, PairRule, choose_negatives, count_mistakes
 from helpers.training.scores import Scores, by_chance, score
 from helpers.training.trainer import Run, as_views, pick_views, train
-from helpers.validate import Array, as_count
 
 
 class Experiment:

@@ -3,9 +3,9 @@
 import numpy as np
 from numpy.typing import ArrayLike
 
-from helpers.ideas.loss import softmax_loss
+from helpers.loss import softmax_loss
+from helpers.numerics.arguments import Array, Seed, as_array, as_count, as_rng
 from helpers.training.rules import Batch, NegativeRule, PairRule, choose_negatives, draw_pairs
-from helpers.validate import Array, Seed, as_array, as_count, as_rng
 
 BATCH, RATE = 64, 0.03
 

@@ -7,9 +7,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
+from helpers.numerics.arguments import as_array
 from helpers.training.scores import COLLAPSED, NAMES, NEARLY_COLLAPSED, Scores
 from helpers.training.trainer import Run
-from helpers.validate import as_array
 
 
 class Measure:

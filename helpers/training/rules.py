@@ -11,8 +11,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from helpers.domains.dataset import Dataset
+from helpers.numerics.arguments import Array, as_array, as_count, as_rows
 from helpers.training.encoder import Encoder
-from helpers.validate import Array, as_array, as_count, as_rows
 
 
 @dataclass(frozen=True)

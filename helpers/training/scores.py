@@ -5,9 +5,10 @@ from collections.abc import Callable
 import numpy as np
 
 from helpers.domains.dataset import Exam, SearchExam
-from helpers.ideas.geometry import blocks, unit
+from helpers.numerics.arguments import Array, Seed, as_classes, as_rng
+from helpers.numerics.blocks import blocks
+from helpers.numerics.vectors import unit
 from helpers.training.trainer import one_thread
-from helpers.validate import Array, Seed, as_classes, as_rng
 
 DRAWS, NEIGHBOURS = 30, 5
 COLLAPSED = 0.05  # the spread between classes below which everything points almost one way

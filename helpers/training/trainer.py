@@ -8,7 +8,8 @@ import numpy as np
 from numpy.typing import ArrayLike
 from threadpoolctl import threadpool_limits
 
-from helpers.ideas.loss import MIN_TEMPERATURE, softmax_loss
+from helpers.loss import MIN_TEMPERATURE, softmax_loss
+from helpers.numerics.arguments import Array, Seed, as_array, as_count, as_number, as_rng
 from helpers.training.encoder import Adam, Encoder
 from helpers.training.rules import (
     Batch,
@@ -20,7 +21,6 @@ from helpers.training.rules import (
     draw_pairs,
     refuse_a_list_of_pairs,
 )
-from helpers.validate import Array, Seed, as_array, as_count, as_number, as_rng
 
 Loss = Callable[[Array, Array], tuple[Array, Array]]
 

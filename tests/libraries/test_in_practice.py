@@ -11,7 +11,7 @@ from lessons import ROOT, solutions
 
 from helpers import audit, check, info_nce, unit
 from helpers.exercises.checker import EXERCISES
-from helpers.ideas.loss import softmax_loss
+from helpers.loss import softmax_loss
 
 
 @pytest.fixture(scope="module")

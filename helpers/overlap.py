@@ -5,8 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import ArrayLike
 
-from helpers.ideas.clusters import CENTRES, SIZE, SPREADS, cluster_settings
-from helpers.validate import Array, as_array, as_count
+from helpers.clusters import CENTRES, SIZE, SPREADS, cluster_settings
+from helpers.numerics.arguments import Array, as_array, as_count
 
 MAX_CLUSTERS = 100
 # Grid lines for one cluster, in spreads from its centre: fine in the body, out to the far tail.

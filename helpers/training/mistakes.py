@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from helpers.domains.dataset import Dataset
+from helpers.numerics.arguments import Seed, as_count, as_rng
 from helpers.training.rules import (
     Batch,
     NegativeRule,
@@ -14,7 +15,6 @@ from helpers.training.rules import (
     count_mistakes,
     draw_pairs,
 )
-from helpers.validate import Seed, as_count, as_rng
 
 BATCHES, SIZE = 500, 32
 NEEDS_TRAINING = (

@@ -8,8 +8,9 @@ import math
 
 import numpy as np
 
-from helpers.ideas.geometry import blocks, squared_distances
-from helpers.validate import Array
+from helpers.numerics.arguments import Array
+from helpers.numerics.blocks import blocks
+from helpers.numerics.distances import squared_distances
 
 CELLS = 2**20, 2**23  # scores at once: few stay in the cache, but wide rows multiply faster in bulk
 NEAR = 10  # within this many neighbour distances of the centre, float64 is right to nine digits

@@ -8,8 +8,9 @@ loss = -ln -----------------------------------
 import numpy as np
 from numpy.typing import ArrayLike
 
-from helpers.ideas.geometry import blocks, split_length, through_unit
-from helpers.validate import Array, as_count, as_number, as_pairs
+from helpers.numerics.arguments import Array, as_count, as_number, as_pairs
+from helpers.numerics.blocks import blocks
+from helpers.numerics.vectors import split_length, through_unit
 
 MIN_TEMPERATURE = 0.001
 

@@ -7,9 +7,9 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from helpers.draw.picture import COLOURS, GREY, INK, VERMILION, canvas, look, picture
+from helpers.numerics.arguments import Array, as_array
 from helpers.training.results import Measure, Result
 from helpers.training.scores import NAMES
-from helpers.validate import Array, as_array
 
 AXES = {
     "few_label": "few-label accuracy (%)",

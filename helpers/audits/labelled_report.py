@@ -4,9 +4,9 @@ from typing import TYPE_CHECKING
 
 from numpy.typing import ArrayLike
 
-from helpers.auditing.labelled import HARD, Audit, measure
-from helpers.reports.page import TEMPERATURE_FIRST, Page, Rows, number, rate
-from helpers.validate import Seed
+from helpers.audits.labelled import HARD, Audit, measure
+from helpers.audits.page import TEMPERATURE_FIRST, Page, Rows, number, rate
+from helpers.numerics.arguments import Seed
 
 if TYPE_CHECKING:
     from helpers.draw.picture import Picture

@@ -3,8 +3,8 @@
 import numpy as np
 from numpy.typing import ArrayLike
 
-from helpers.ideas.geometry import as_space, in_metric, squared_distances
-from helpers.validate import Array, Seed, as_classes, as_count, as_rng, as_rows
+from helpers.numerics.arguments import Array, Seed, as_classes, as_count, as_rng, as_rows
+from helpers.numerics.distances import as_space, in_metric, squared_distances
 
 NO_PAIR = {
     "positive": "no positive pair exists: no class has two members",

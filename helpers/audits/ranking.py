@@ -6,9 +6,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from helpers.ideas.geometry import blocks
-from helpers.ideas.search import nearest
-from helpers.validate import Array
+from helpers.numerics.arguments import Array
+from helpers.numerics.blocks import blocks
+from helpers.numerics.search import nearest
 
 MAX_ROWS = 2_000_000
 SAMPLED = 3000  # anchors, when searching from every row would take more than a few seconds

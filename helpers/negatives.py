@@ -3,9 +3,9 @@
 import numpy as np
 from numpy.typing import ArrayLike
 
-from helpers.ideas.geometry import as_space, in_metric
-from helpers.ideas.search import nearest
-from helpers.validate import Array, as_classes, as_count
+from helpers.numerics.arguments import Array, as_classes, as_count
+from helpers.numerics.distances import as_space, in_metric
+from helpers.numerics.search import nearest
 
 
 def hardest_negatives(

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
-from helpers.auditing.ranking import (
+from helpers.audits.ranking import (
     MAX_ROWS,
     Ranking,
     Side,
@@ -16,8 +16,8 @@ from helpers.auditing.ranking import (
     rank,
     tolerance,
 )
-from helpers.ideas.geometry import as_space, squared_distances
-from helpers.validate import Array, Seed, as_classes, as_count, as_pairs, as_rng
+from helpers.numerics.arguments import Array, Seed, as_classes, as_count, as_pairs, as_rng
+from helpers.numerics.distances import as_space, squared_distances
 
 POOL, SKIP, MARGIN = 50, 10, 0.05  # the filters choose among each anchor's 50 hardest negatives
 LISTED, TRIALS = 5, 2000

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from helpers.auditing.ranking import (
+from helpers.audits.ranking import (
     MAX_ROWS,
     Ranking,
     Side,
@@ -17,12 +17,12 @@ from helpers.auditing.ranking import (
     rank,
     tolerance,
 )
-from helpers.ideas.batches import false_negative_rate
-from helpers.ideas.geometry import as_space, in_metric, squared_distances
-from helpers.ideas.pairs import NO_PAIR, choose_partners
-from helpers.ideas.search import nearest
+from helpers.batches import false_negative_rate
+from helpers.numerics.arguments import Array, Seed, as_array, as_classes, as_count, as_rng
+from helpers.numerics.distances import as_space, in_metric, squared_distances
+from helpers.numerics.search import nearest
+from helpers.pairs import NO_PAIR, choose_partners
 from helpers.training.scores import COLLAPSED
-from helpers.validate import Array, Seed, as_array, as_classes, as_count, as_rng
 
 PAIRS, IN_BATCHES = 50_000, 4096  # how many pairs are sampled, and how many anchors in batches
 GROUPS, LISTED, HARD = 20, 5, 8

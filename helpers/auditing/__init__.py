@@ -1,1 +1,0 @@
-"""Measurements of rules and of a user's own embeddings."""

@@ -1,1 +1,0 @@
-"""The ideas that the lessons teach, as small functions of arrays."""

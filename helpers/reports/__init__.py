@@ -1,1 +1,0 @@
-"""The audits as a reader sees them. Matplotlib is not loaded until one is shown."""
