@@ -27,16 +27,17 @@ from helpers.batches import (
 )
 from helpers.clusters import make_clusters
 from helpers.domains.captions import Captions
-from helpers.domains.dataset import Dataset, PairedDataset
+from helpers.domains.dataset import Dataset
 from helpers.domains.graph import Club
 from helpers.domains.houses import HouseNumbers
 from helpers.domains.images import Digits, load_photos
+from helpers.domains.own_pairs import PairedDataset
 from helpers.domains.sentences import Sentences
 from helpers.domains.video import Video
 from helpers.exercises.checker import check
 from helpers.exercises.coach import lab_example
 from helpers.loss import info_nce
-from helpers.negatives import hardest_negatives
+from helpers.negatives import hardest_negatives, mine_negatives
 from helpers.numerics.plane import principal_plane
 from helpers.numerics.vectors import unit
 from helpers.overlap import overlap_zone
@@ -71,6 +72,7 @@ __all__ = [
     "lab_example",
     "load_photos",
     "make_clusters",
+    "mine_negatives",
     "move_points",
     "negatives_per_anchor",
     "overlap_zone",

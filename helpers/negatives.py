@@ -1,25 +1,71 @@
-"""Hardest negatives: each point's nearest neighbours among the other classes."""
+"""Hard negatives: the nearest rows of other classes, or those not known to be positives."""
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from helpers.numerics.arguments import Array, as_classes, as_count
-from helpers.numerics.distances import as_space, in_metric
-from helpers.numerics.search import nearest
+from helpers.numerics.arguments import Array, as_classes, as_count, as_number
+from helpers.numerics.copies import Pairs
+from helpers.numerics.distances import Space, in_metric, score_of, squares_at
+from helpers.numerics.search import Ask, nearest, own_class
 
 
 def hardest_negatives(
     points: ArrayLike, labels: ArrayLike, *, k: int = 1, metric: str = "euclidean"
 ) -> tuple[Array, Array]:
     """The rows and distances of each point's `k` nearest points of another class, nearest first."""
-    points = as_space(points, metric)
-    as_count(len(points), "the number of points", most=200_000)
-    classes, _ = as_classes(labels, len(points))
-    k, available = as_count(k, "k"), len(points) - np.bincount(classes).max()
+    space = Space(points, metric)
+    as_count(len(space), "the number of points", most=200_000)
+    classes, _ = as_classes(labels, len(space))
+    k, available = as_count(k, "k"), len(space) - np.bincount(classes).max()
     if available == 0:
         raise ValueError("no negative exists: all points are in one class")
     if k > available:
         raise ValueError(f"k is {k}, but the largest class has only {available} negatives")
-    as_count(len(points) * k, "points times k", most=10_000_000)
-    rows, squares = nearest(points, classes, points, classes, k)
-    return rows, in_metric(squares, metric)
+    as_count(len(space) * k, "points times k", most=10_000_000)
+    line = np.argsort(classes, kind="stable")  # class by class, so that each is one stretch
+    ask = Ask(k, stretch=own_class(classes, classes[line]))
+    ((found, squares),) = nearest(space, space.take(line), ask)
+    return line[found], in_metric(squares, metric)
+
+
+def mine_negatives(
+    anchors: ArrayLike,
+    positives: ArrayLike,
+    *,
+    corpus: ArrayLike | None = None,
+    k: int = 1,
+    skip: int = 0,
+    cap: float | None = None,
+    margin: float | None = None,
+    metric: str = "cosine",
+) -> Array:
+    """Up to `k` negatives for each pair, hardest first, as rows of (anchor's row, candidate's row).
+
+    Candidates are the distinct rows of `corpus`, or else of `positives`, but never the anchor
+    itself or any positive that it is listed with. They must score below `cap`, and below its
+    weakest positive by `margin` of that score's size. The first `skip` that pass are left out.
+    """
+    k, skip = as_count(k, "k"), as_count(skip, "skip", least=0)
+    cap = None if cap is None else as_number(cap, "cap", least=-np.inf)
+    margin = None if margin is None else as_number(margin, "margin")
+    pairs = Pairs(anchors, positives, corpus, metric)
+    depth = min(skip + k, len(pairs.candidates))
+    as_count(len(pairs.anchor_of) * depth, "pairs times (skip + k)", most=20_000_000)
+
+    floor = None if cap is None and margin is None else nearest_allowed(pairs, cap, margin)
+    ask = Ask(depth, pairs.known, floor=floor, marks=np.empty((len(pairs.anchors), 0)))
+    ((found, squares),) = nearest(pairs.anchors, pairs.candidates, ask)
+    rows, ranks = np.isfinite(squares[pairs.anchor_of, skip:]).nonzero()
+    return np.column_stack([rows, pairs.candidate_rows[found[pairs.anchor_of[rows], skip + ranks]]])
+
+
+def nearest_allowed(pairs: Pairs, cap: float | None, margin: float | None) -> Array:
+    """For each anchor, the squared distance that a negative must exceed to pass these filters."""
+    metric, limit = (
+        pairs.anchors.metric,
+        np.full(len(pairs.anchors), np.inf if cap is None else cap),
+    )
+    if margin is not None:
+        weakest = score_of(pairs.positive(np.maximum), metric)
+        limit = np.minimum(limit, weakest - margin * np.abs(weakest))
+    return squares_at(limit, metric) * (1 + 1e-9)  # a tie with the limit does not pass

@@ -4,7 +4,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from helpers.numerics.arguments import Array, Seed, as_classes, as_count, as_rng, as_rows
-from helpers.numerics.distances import as_space, in_metric, squared_distances
+from helpers.numerics.distances import Space, in_metric, squared_distances
 
 NO_PAIR = {
     "positive": "no positive pair exists: no class has two members",
@@ -64,8 +64,8 @@ def choose_partners(
 
 def pair_distances(points: ArrayLike, pairs: ArrayLike, *, metric: str = "euclidean") -> Array:
     """The distance within each pair of row numbers. "cosine" is 1 - cosine."""
-    points = as_space(points, metric)
-    pairs = as_rows(pairs, "pairs", len(points))
+    space = Space(points, metric)
+    pairs = as_rows(pairs, "pairs", len(space))
     if pairs.ndim != 2 or pairs.shape[1] != 2:
         raise ValueError(f"pairs must have shape (n, 2), not {pairs.shape}")
-    return in_metric(squared_distances(points, pairs[:, 0], points, pairs[:, 1:])[:, 0], metric)
+    return in_metric(squared_distances(space, pairs[:, 0], space, pairs[:, 1]), metric)

@@ -56,3 +56,22 @@ class Tensor:
 
     def __array__(self, *_, **__):
         raise RuntimeError("Can't call numpy() on Tensor that requires grad")
+
+
+def searches(anchors, positives, corpus, metric):
+    """For each distinct anchor's first row: its positives' scores, and (score, row) of the rest."""
+    anchors, positives, corpus = ([*map(tuple, x.tolist())] for x in (anchors, positives, corpus))
+
+    def score(a, b):
+        return (
+            np.dot(a, b) / math.hypot(*a) / math.hypot(*b)
+            if metric == "cosine"
+            else -math.dist(a, b)
+        )
+
+    found, first_row = {}, {item: corpus.index(item) for item in set(corpus)}
+    for anchor in dict.fromkeys(anchors):
+        own = {p for a, p in zip(anchors, positives) if a == anchor}
+        rest = [(score(anchor, c), row) for c, row in first_row.items() if c not in {anchor, *own}]
+        found[anchors.index(anchor)] = [score(anchor, p) for p in own], sorted(rest, reverse=True)
+    return found

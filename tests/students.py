@@ -43,6 +43,7 @@ EARNS = {
     "a later draft": [(RIGHT, 2), (CHECK, 3, YES), (WRONG, 4)],
     "after a restart": [(WRONG, 15), (CHECK, 16, NO), (RIGHT, 2), (CHECK, 3, YES)],
     "after a restart, below the check": [(WRONG, 15), (CHECK, 3, YES), (RIGHT, 2)],
+    "after a restart, above an old try": [(RIGHT, 2), (CHECK, 3, YES), (WRONG, 3), (CHECK, 4, NO)],
     "a helper corrected below": [
         ("def two():\n    return 3", 2),
         (USES.format("two()"), 3),

@@ -6,10 +6,12 @@ import numpy as np
 import pytest
 from answers import all_distances
 
-from helpers import Sentences, audit, make_clusters
+from helpers import Digits, Sentences, audit, make_clusters
 from helpers.audits import labelled as auditing
 from helpers.audits.page import number
-from helpers.audits.ranking import Side, rank
+from helpers.audits.ranking import SPARE, rank
+from helpers.numerics.distances import Space
+from helpers.numerics.search import Ask, nearest
 
 POINTS, LABELS = make_clusters()
 
@@ -20,15 +22,17 @@ def test_against_every_pair(metric):
     same, upper = LABELS[:, None] == LABELS, np.triu(np.ones((250, 250), bool), 1)
     threshold = np.percentile(distances[same & upper], 90)
     grey = np.mean(distances[~same] < threshold)
-    nearest = LABELS[(distances + np.diag([np.inf] * 250)).argmin(axis=1)]
+    closest_label = LABELS[(distances + np.diag([np.inf] * 250)).argmin(axis=1)]
     assert report.threshold == pytest.approx(threshold, abs=4 * report.threshold_error)
     assert report.grey_zone_rate == pytest.approx(grey, abs=4 * report.grey_zone_rate_error)
     assert report.false_negative_rate == pytest.approx(49 / 249)
-    assert report.mined_false_negative_rate == np.mean(nearest == LABELS)
-    assert report.mined_false_negative_rate_error == 0 and "partial" not in repr(report)
+    assert report.mined_false_negative_rate == np.mean(closest_label == LABELS)
+    assert report.mined_false_negative_rate_error == 0 and "sampled" not in repr(report)
     closest = sorted(np.argwhere(~same & upper).tolist(), key=lambda p: distances[tuple(p)])[:5]
     assert [[i, j] for i, j, *_ in report.closest_negatives] == closest
-    confused = Counter(tuple(sorted(pair)) for pair in zip(LABELS, nearest) if pair[0] != pair[1])
+    confused = Counter(
+        tuple(sorted(pair)) for pair in zip(LABELS, closest_label) if pair[0] != pair[1]
+    )
     assert all(confused[a, b] == count for a, b, count in report.overlapping_classes)
     assert report.overlapping_classes[0][2] == max(confused.values())
 
@@ -46,32 +50,57 @@ def test_the_figures_for_choosing_a_skip_or_a_cap():
         batches = [np.ix_(*[rng.permutation(250)[:size]] * 2) for _ in range(1500)]
         false = np.vstack([np.take_along_axis(same[b], others[b].argsort(), 1) for b in batches])
         assert shares == pytest.approx({r: false[:, r - 1].mean() for r in shares}, abs=0.04)
-    assert len(repr(report).splitlines()) <= 34
+    assert len(repr(report).splitlines()) <= 15
 
 
 def test_the_advice_follows_the_figures():
-    assert "make classmates positives" in repr(audit(POINTS, LABELS)).replace("\n", " ")
-    assert "line up" in repr(audit(POINTS, np.arange(250) % 50)).replace("\n", " ")
+    assert "line up" in audit(POINTS, np.arange(250) % 50).next_step()
     grid = np.argwhere(np.ones((30, 3))) * [1.0, 2]  # classmates are near, but never the nearest
-    assert "try mining" in repr(audit(grid, np.arange(90) // 3)).replace("\n", " ")
+    assert "needs no skip" in audit(grid, np.arange(90) // 3).next_step()
+    digits = Digits()
+    lumped = audit(digits.inputs, np.minimum(digits.labels, 3), metric="cosine")
+    assert "line up" not in lumped.next_step()
+    unequal = make_clusters(
+        0, centres=[(0, 0), (9, 0), (0, 9), (9, 9)], spreads=1, sizes=[900, 60, 30, 10]
+    )
+    assert "do not mine" in audit(*unequal).next_step()
+
+
+def test_the_advised_skip_is_the_shortest_that_leaves_few_false():
+    order = (all_distances(POINTS) + np.diag([np.inf] * 250)).argsort()[:, :100]
+    false, report = (LABELS[order] == LABELS[:, None]).mean(axis=0), audit(POINTS, LABELS)
+    assert false[report.skip] < 0.25 <= false[: report.skip].min()
+    assert f"skip the {report.skip} nearest" in report.next_step()
+
+
+@pytest.mark.parametrize("metric", ["euclidean", "cosine"])
+def test_an_offset_or_a_constant_column_is_no_collapse(metric):
+    rng, labels = np.random.default_rng(0), np.arange(300) % 10
+    points = rng.normal(size=(10, 16))[labels] + 0.1 * rng.normal(size=(300, 16))
+    for moved in (points + 50, np.column_stack([points, np.full(300, 1.7e9)]).astype("f")):
+        report = audit(moved, labels, metric=metric)
+        assert not report.collapsed and report.mined_false_negative_rate == 1
+    assert audit(1 + 1e-3 * rng.normal(size=(300, 16)), labels, metric="cosine").collapsed
 
 
 def test_classes_that_are_just_pairs_are_sent_to_audit_pairs():
     text = repr(audit(POINTS, np.arange(250) // 2))
-    assert "audit_pairs" in text and "exact" not in text
+    assert "audit_pairs" in text and "is false" not in text
     with pytest.raises(ValueError, match="audit_pairs"):
         audit(POINTS, np.arange(250))
 
 
 def test_stated_errors_match_the_spread_over_seeds(monkeypatch):
     monkeypatch.setattr(auditing, "PAIRS", 8000)
-    monkeypatch.setattr(auditing, "_in_batches", lambda *_: {1: 0})
-    monkeypatch.setattr(auditing, "choose_anchors", lambda n, _, rng: rng.choice(n, 100, False))
+    monkeypatch.setattr(auditing, "IN_BATCHES", 128)
+    monkeypatch.setattr(
+        auditing, "choose_anchors", lambda n, _, rng: np.sort(rng.choice(n, 100, False))
+    )
     reports = [audit(POINTS, LABELS, rng=seed) for seed in range(60)]
     for name in ("threshold", "grey_zone_rate", "mined_false_negative_rate"):
         stated = np.mean([getattr(report, f"{name}_error") for report in reports])
         assert np.std([getattr(report, name) for report in reports]) == pytest.approx(stated, 0.3)
-    assert "partial" in repr(reports[0]) and "hardest_negatives" in repr(reports[0])
+    assert "100 sampled rows" in repr(reports[0])
 
 
 @pytest.mark.filterwarnings("error")
@@ -79,7 +108,7 @@ def test_labels_stay_text():
     names = np.array(["<img src=x onerror=alert(1)>", r"$\frac{$", "猫 & co", "a\nb", "</table>"])
     report = audit(POINTS, names[LABELS])
     page = report._repr_mimebundle_()["text/html"]
-    assert (page.count("<img"), page.count("</table>")) == (1, 4)
+    assert (page.count("<img"), page.count("</table>")) == (1, 1)
     assert "$" not in re.sub("<code>.*?</code>", "", page)
     assert names[0] in html.unescape(page) and names[0] in repr(report)
     assert {report.closest_negatives[0][2], report.closest_negatives[0][3]} <= set(names)
@@ -108,8 +137,9 @@ def test_ties_in_rank_count_as_if_broken_at_random(seed):
     grid, labels = rng.integers(0, 2 + seed // 2, (80, 3)), rng.integers(3, size=80)
     squares = ((grid[:, None] - grid) ** 2).sum(axis=2) + np.diag([np.inf] * 80)
     dtype, k = (np.float32, float)[seed % 2], (1, 7, 79)[seed % 3]
-    rows = Side((0.1 * grid + 3).astype(dtype), np.arange(80), labels)  # rounding hides the ties
-    false = rank(rows, rows, k, np.finfo(dtype).eps, rng).false
+    rows = Space((0.1 * grid + 3).astype(dtype), "euclidean")  # rounding hides the ties
+    ask = Ask(k + SPARE, np.arange(80).repeat(2).reshape(80, 2), marks=np.empty((80, 0)))
+    false = rank(rows, rows, (labels, labels), ask, *nearest(rows, rows, ask), rng).false
     np.testing.assert_allclose(false, false_by_rank(squares, labels[:, None] == labels, k))
 
 
@@ -161,4 +191,3 @@ def test_minus_one_is_said_to_be_a_class():
 def test_numbers_print_plainly():
     values = 139.2, 11_037.4, 99.97, 0.04391, 0, 2e-9
     assert [number(x) for x in values] == ["139", "11,037", "100", "0.0439", "0", "2e-09"]
-    assert [number(x, 1) for x in (12.3, 0.96, 0.0042)] == ["12", "1", "0.004"]

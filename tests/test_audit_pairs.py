@@ -1,11 +1,12 @@
+import re
 from itertools import combinations
 from math import comb
 
 import numpy as np
 import pytest
-from answers import all_distances
+from answers import searches
 
-from helpers import audit_pairs
+from helpers import audit_pairs, mine_negatives
 
 RNG = np.random.default_rng(0)
 LABELS = RNG.integers(12, size=200)
@@ -14,47 +15,45 @@ POSITIVES = ANCHORS + 0.5 * RNG.normal(size=(200, 6))
 POSITIVES[[10, 20, 30]], ANCHORS[41] = POSITIVES[0], ANCHORS[40]
 
 
-def brute_force(anchors, positives, metric):
-    """The scores, and which positives are copies of each other."""
-    far = all_distances(np.vstack([anchors, positives]), metric)[: len(anchors), len(anchors) :]
-    return (metric == "cosine") - far, (positives[:, None] == positives).all(axis=2)
-
-
 @pytest.mark.parametrize("metric", ["cosine", "euclidean"])
 def test_against_brute_force(metric):
     report = audit_pairs(ANCHORS, POSITIVES, labels=LABELS, metric=metric)
-    scores, copies = brute_force(ANCHORS, POSITIVES, metric)
-    own, negatives = scores.diagonal()[:, None], np.where(copies, -np.inf, scores)
-    better = (negatives > own).sum(axis=1)
+    lists = list(searches(ANCHORS, POSITIVES, POSITIVES, metric).items())
+    own = np.array([max(positives) for _, (positives, _) in lists])
+    better = np.array([sum(s > o for s, _ in found) for o, (_, (_, found)) in zip(own, lists)])
     assert (report.recall_at_1, report.recall_at_10) == (np.mean(better < 1), np.mean(better < 10))
     assert (report.repeated_anchors, report.repeated_positives) == (1, 3)
-    np.testing.assert_allclose(np.sort(report.hardest_scores), np.sort(negatives.max(axis=1)))
-    np.testing.assert_allclose(np.sort(report.positive_scores), np.sort(own[:, 0]))
+    hardest = {row: found[0] for row, (_, found) in lists}
+    np.testing.assert_allclose(
+        np.sort(report.hardest_scores), sorted(s for s, _ in hardest.values())
+    )
+    np.testing.assert_allclose(np.sort(report.positive_scores), np.sort(own))
     assert np.mean(own >= report.cap - 1e-12) == pytest.approx(0.9, abs=0.006)
 
-    pool, same = np.sort(negatives)[:, :-51:-1], LABELS[:, None] == LABELS
+    pool, rows = np.array([found[:50] for _, (_, found) in lists]).transpose(2, 0, 1)
+    same = LABELS[rows.astype(int)] == LABELS[list(hardest), None]
+    weakest = np.array([[min(positives)] for _, (positives, _) in lists])
     keeps = {"none": pool < 9, "skip": (pool < 9) & (np.arange(50) >= 10)}
-    keeps |= {"cap": pool < report.cap - 1e-12, "margin": pool < own - 0.05 * abs(own)}
+    keeps |= {"cap": pool < report.cap - 1e-12, "margin": pool < weakest - 0.05 * abs(weakest)}
     for name, keep in keeps.items():
-        rows = np.flatnonzero(keep.any(axis=1))
-        false = [same[i, negatives[i] == pool[i, keep[i].argmax()]].mean() for i in rows]
-        expected = keep.mean(), 1 - len(rows) / 200, np.mean(false)
-        assert report.filters[name] == pytest.approx(expected, abs=0.003)
+        some = keep.any(axis=1)
+        false = same[some, keep[some].argmax(axis=1)].mean()
+        assert report.filters[name] == pytest.approx((keep.mean(), 1 - some.mean(), false))
     for anchor, row, score in report.mined_sample:
-        assert negatives[anchor, row] == pytest.approx(score) == negatives[anchor].max()
+        assert hardest[anchor] == pytest.approx((score, row))
 
 
 @pytest.mark.parametrize("seed", range(8))
 def test_recall_counts_ties_as_if_broken_at_random(seed):
-    anchors, positives = np.random.default_rng(seed).integers(0, 2 + seed % 2, (2, 120, 2 + seed))
-    scores, copies = brute_force(anchors, positives, "euclidean")
-    report, own = audit_pairs(0.1 * anchors, 0.1 * positives, metric="euclidean"), scores.diagonal()
+    anchors, positives = np.random.default_rng(seed).integers(0, 2 + seed % 2, (2, 120, 3 + seed))
+    report = audit_pairs(0.1 * anchors, 0.1 * positives, metric="euclidean")
     for k, recall in [(1, report.recall_at_1), (10, report.recall_at_10)]:
         chances = []
-        for row, copy, score in zip(scores, copies, own):
-            tied, places = np.sum((row == score) & ~copy), max(0, k - np.sum(row > score))
-            places = min(places, tied + copy.sum())
-            chances.append(1 - comb(tied, places) / comb(tied + copy.sum(), places))
+        for own, found in searches(anchors, positives, positives, "euclidean").values():
+            scores, right = np.array([s for s, _ in found]), own.count(max(own))
+            tied, places = np.sum(scores == max(own)), max(0, k - np.sum(scores > max(own)))
+            places = min(places, tied + right)
+            chances.append(1 - comb(tied, places) / comb(tied + right, places))
         assert recall == pytest.approx(np.mean(chances))
 
 
@@ -74,14 +73,15 @@ def test_copies_that_differ_by_rounding_or_length_are_copies():
 
 
 def test_the_order_of_pairs_does_not_matter():
-    report, turned = audit_pairs(ANCHORS, POSITIVES), audit_pairs(ANCHORS[::-1], POSITIVES[::-1])
-    assert report.filters == turned.filters and report.repeat_chance == turned.repeat_chance
+    report, turned = (audit_pairs(ANCHORS[::way], POSITIVES[::way]) for way in (1, -1))
+    assert (report.filters, report.recall_at_1) == (turned.filters, turned.recall_at_1)
+    assert report.repeat_chance == turned.repeat_chance
 
 
 def test_without_labels_it_says_that_it_cannot_know():
     report = audit_pairs(ANCHORS, POSITIVES)
-    assert report.mined_false_negative_rate is None and "cannot know" in repr(report)
-    assert "cannot know" not in repr(audit_pairs(ANCHORS, POSITIVES, labels=LABELS))
+    assert report.mined_false_negative_rate is None and "Without labels" in repr(report)
+    assert "Without labels" not in repr(audit_pairs(ANCHORS, POSITIVES, labels=LABELS))
     drawn = {p.get_label(): p.get_data() for p in report.picture().figure.axes[0].patches}
     for name, scores in [
         ("positive", report.positive_scores),
@@ -90,13 +90,29 @@ def test_without_labels_it_says_that_it_cannot_know():
         assert np.array_equal(drawn[name].values, np.histogram(scores, drawn[name].edges)[0])
 
 
-def test_rows_out_of_line_or_passed_twice_are_pointed_out():
-    for positives, words in [
-        (POSITIVES[::-1], "line up"),
-        (ANCHORS, "twice"),
-        (POSITIVES, "read again"),
-    ]:
-        assert words in " ".join(audit_pairs(ANCHORS, positives).notes())
+@pytest.mark.parametrize("n", [20, 100, 200])
+def test_rows_out_of_line_or_passed_twice_are_pointed_out(n):
+    for positives, words in [(POSITIVES[::-1], "line up"), (ANCHORS, "twice"), (POSITIVES, "read")]:
+        assert words in audit_pairs(ANCHORS[:n], positives[:n]).next_step()
+
+
+def test_a_margin_that_drops_nothing_is_not_advised():
+    anchors = np.random.default_rng(0).normal(size=(200, 50))
+    assert "skip=10" in audit_pairs(anchors, anchors + 0.1).next_step()
+    assert "margin=0.05" in audit_pairs(ANCHORS, POSITIVES).next_step()
+
+
+@pytest.mark.parametrize("classes", [2, 12, 20, 100])
+def test_with_labels_the_advised_call_gives_few_false_negatives(classes):
+    rng, labels = np.random.default_rng(0), np.arange(200) % classes
+    anchors = 2 * rng.normal(size=(classes, 8))[labels] + rng.normal(size=(200, 8))
+    positives = anchors + rng.normal(size=(200, 8))
+    advice = audit_pairs(anchors, positives, labels=labels).next_step()
+    call = re.search(r"mine_negatives\(.*?\)", advice)
+    assert bool(call) == (classes >= 20)
+    if call:
+        mined = eval(call[0], {"mine_negatives": mine_negatives} | locals())
+        assert np.equal(*labels[mined.T]).mean() < 0.25
 
 
 def test_two_pairs_are_enough_and_one_positive_is_not():

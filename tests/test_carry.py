@@ -3,7 +3,7 @@
 import pytest
 from IPython.core.inputtransformer2 import TransformerManager
 from lessons import read, run_cell
-from nbformat.v4 import new_markdown_cell
+from nbformat.v4 import new_code_cell, new_markdown_cell
 from students import DEF, EARNS, LOSES, RIGHT, worked
 
 from pair_lessons.carry import carry_over
@@ -91,11 +91,24 @@ def test_a_pasted_picture_is_kept_in_either_form():
     assert "base64" not in without_pictures(words)
 
 
-@pytest.mark.parametrize("typed", ["", " Zoé Putri, 007", "\n\nZoé Putri,\n007"])
+@pytest.mark.parametrize(
+    "typed", ["", " Zoé Putri, 007", "\n\nZoé Putri,\n007", "Zoé Putri, 007**"]
+)
 def test_the_name_line(typed):
     notebook = for_a_class(read(1))
     notebook.cells[1].source = NAME + typed
-    assert name_in(notebook) == "Zoé Putri, 007" * bool(typed)
+    assert name_in(notebook, GIVEN) == "Zoé Putri, 007" * bool(typed)
+    notebook.cells.insert(2, new_markdown_cell("Bo 8"))
+    assert name_in(notebook, GIVEN) == ("Zoé Putri, 007" if typed else "Bo 8")
+
+
+def test_words_in_a_code_cell_or_under_a_later_heading_for_the_lab_count():
+    notebook = written("{given} One.")
+    (place,) = [n for n, cell in enumerate(notebook.cells) if tagged(cell, "explanation")]
+    notebook.cells[place] = new_code_cell(notebook.cells[place].source)
+    notebook.cells.insert(place + 1, new_code_cell("# Two."))
+    notebook.cells.append(new_markdown_cell("## Lab 3.5\nThree."))
+    assert explanation(notebook, GIVEN) == "One.\n\n# Two.\n\n## Lab 3.5\nThree."
 
 
 def test_the_record_of_released_text_holds_todays_lessons():

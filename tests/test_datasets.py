@@ -55,7 +55,7 @@ def test_house_numbers_show_their_own_digits_and_the_exam_shares_no_image():
 def test_recall_shares_ties_and_counts_a_copy_as_found():
     answers = np.array([[1, 0], [1, 0], [0, 1], [-1, 0.0]])
     queries = np.array([[1, 0.1], [-1, 0], [-1, 1], [-1, 0.1]])  # found, missed, tied, found
-    assert score(np.asarray, SearchExam(queries, answers), 0)["recall"] == 100 * 2.5 / 4
+    assert score(np.asarray, SearchExam(queries, answers), 0)[0]["recall"] == 100 * 2.5 / 4
 
 
 def test_a_dataset_holds_out_a_third_of_each_class_and_says_which_rows_it_kept():

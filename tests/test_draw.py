@@ -87,10 +87,10 @@ def test_charts_and_bars():
     assert [bar.get_width() for bar in bars] == [25, 50]
 
 
-def test_levels_marks_and_rings_are_where_they_were_put():
-    extras = {"levels": {"chance": 3.5}, "marks": {"here": (2, 5)}, "simulated": {"a": [6, 8]}}
-    axes = draw.chart("T", draw.Panel("x", [2, 8], "y", {"a": [7, 9]}, **extras)).figure.axes[0]
-    assert [list(line.get_ydata()) for line in axes.lines] == [[7, 9], [6, 8], [3.5, 3.5], [5]]
+def test_a_level_is_where_it_was_put():
+    panel = draw.Panel("x", [2, 8], "y", {"a": [7, 9]}, levels={"chance": 3.5})
+    axes = draw.chart("T", panel).figure.axes[0]
+    assert [list(line.get_ydata()) for line in axes.lines] == [[7, 9], [3.5, 3.5]]
     assert (axes.texts[0].get_text(), axes.texts[0].get_position()[1]) == ("chance", 3.5)
 
 

@@ -14,6 +14,8 @@ POINT_USERS = {
     "info_nce": lambda x: h.info_nce(x, POINTS[::-1], temperature=0.1)[1],
     "audit": lambda x: h.audit(x, LABELS).threshold,
     "audit_pairs": lambda x: h.audit_pairs(x, POINTS[::-1]).cap,
+    "mine_negatives": lambda x: h.mine_negatives(x, POINTS[::-1], corpus=x, k=2),
+    "PairedDataset": lambda x: h.PairedDataset(x, POINTS + 9).inputs,
     "Dataset": lambda x: h.Dataset(x, LABELS).inputs,
     "pair_distances": lambda x: h.pair_distances(x, [[0, 1], [5, 2]]),
     "unit": h.unit,
@@ -73,7 +75,14 @@ def with_value(value):
 def test_points_in_any_form(use, form):
     points, expected = form(POINTS), POINT_USERS[use](POINTS.astype(float))
     np.testing.assert_allclose(POINT_USERS[use](points), expected, rtol=1e-4, atol=1e-7)
-    assert np.array_equal(h.unit(points), h.unit(form(POINTS)))  # it was left as it was
+
+
+@pytest.mark.parametrize("use", POINT_USERS)
+@pytest.mark.parametrize("dtype", [np.float32, float])
+def test_points_are_left_as_they_were(use, dtype):
+    points = POINTS.astype(dtype)
+    POINT_USERS[use](points)
+    assert np.array_equal(points, POINTS)
 
 
 @pytest.mark.parametrize("use", LABEL_USERS)
@@ -171,6 +180,13 @@ REFUSED = [
     (lambda: h.info_nce(*np.ones((2, 65_537, 1)), temperature=1), "limit"),
     (lambda: h.audit(POINTS, np.arange(12)), "no class has two"),
     (lambda: h.audit(POINTS, LABELS * 0), "one class"),
+    (lambda: h.mine_negatives(POINTS, POINTS, corpus=POINTS[:, :2]), "corpus has 2 columns"),
+    (lambda: h.mine_negatives(POINTS, POINTS, margin=-1), "margin"),
+    (lambda: h.mine_negatives(POINTS, POINTS, skip=-1), "skip"),
+    (lambda: h.audit_pairs(POINTS, POINTS, corpus=POINTS, labels=LABELS), "a corpus would have"),
+    (lambda: h.Dataset(POINTS, LABELS, 1), "For a seed, write rng="),
+    (lambda: h.PairedDataset(POINTS, np.ones((12, 3))), "cannot split"),
+    (lambda: h.HouseNumbers(50), "10, 100 or 1000"),
     (lambda: h.pair_distances(POINTS, [[0, -1]]), "rows 0 to 11"),
     (lambda: h.make_clusters(spreads=0), "spreads must be positive"),
     (lambda: h.make_clusters(sizes=[5, 5]), "2 values for 5 centres"),

@@ -3,7 +3,8 @@ import pytest
 from answers import all_distances, assert_hardest
 
 from helpers import hardest_negatives
-from helpers.numerics.search import nearest
+from helpers.numerics.distances import Space
+from helpers.numerics.search import Ask, nearest, own_class
 
 SHAPES = {
     "plain": lambda x, rng: x,
@@ -64,12 +65,16 @@ def test_one_set_of_rows_against_another(shape):
     rng = np.random.default_rng(0)
     points, groups = SHAPES[shape](rng.normal(size=(300, 4)), rng), rng.integers(5, size=300)
     groups[:20] = 9  # these queries skip nothing
-    found, squares = nearest(points[:90], groups[:90], points[90:], groups[90:], 4)
+    line = 90 + np.argsort(groups[90:])
+    points[90:], groups[90:] = points[line], groups[line]
+    spaces = Space(points[:90], "euclidean"), Space(points[90:], "euclidean")
+    ((found, squares),) = nearest(*spaces, Ask(4, stretch=own_class(groups[:90], groups[90:])))
     truth = np.where(groups[:, None] == groups, np.inf, all_distances(points))[:90, 90:]
     np.testing.assert_allclose(np.sqrt(squares), np.sort(truth)[:, :4], rtol=1e-9)
     np.testing.assert_allclose(np.take_along_axis(truth, found, 1), np.sqrt(squares), rtol=1e-9)
 
 
 def test_a_list_that_runs_out_of_rows_ends_in_infinity():
-    rows, groups = np.arange(4.0)[:, None], np.array([0, 0, 0, 1])
-    assert nearest(rows[:1], groups[:1], rows, groups, 2)[1].tolist() == [[9, np.inf]]
+    rows = Space(np.arange(4.0)[:, None], "euclidean")
+    ((_, squares),) = nearest(rows.take([0]), rows, Ask(2, stretch=np.array([[0, 3]])))
+    assert squares.tolist() == [[9, np.inf]]

@@ -91,6 +91,12 @@ def test_one_path_with_two_names_is_two_students(path):
     assert column(path, "score") == ["3", "2"]
 
 
+def test_a_name_that_already_has_a_row_is_pointed_out(path, capsys):
+    record(path.parent, [ana(3, name="Ana")])
+    record(path.parent, [Mark("all/ana.ipynb", "all/ana", "lesson1", 3, 5, name="Ana")])
+    assert "all/ana has a new row, but gives the name in ana's" in capsys.readouterr().out
+
+
 def test_a_file_that_could_not_be_read_gives_way_to_its_successor(path):
     record(path.parent, [Mark("ana.ipynb", "ana", notes="unreadable")])
     record(path.parent, [ana(2)])

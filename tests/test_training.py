@@ -14,7 +14,6 @@ from helpers import (
     train,
 )
 from helpers.domains.dataset import Exam
-from helpers.training import trainer
 from helpers.training.encoder import Adam
 from helpers.training.scores import score
 
@@ -85,16 +84,15 @@ def test_the_trainer_and_info_nce_agree():
     assert run.losses[0] == pytest.approx(expected)
 
 
-def test_an_interrupted_run_leaves_nothing_behind(monkeypatch):
+def test_an_interrupted_run_leaves_nothing_behind():
     experiment = Experiment(Club(), next_row, seeds=[1, 2], steps=20, **SMALL)
     before = experiment.run("before")
 
     def interrupt(*_, **__):
         raise KeyboardInterrupt
 
-    with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
-        patch.setattr(trainer, "batch_loss", interrupt)
-        experiment.run("interrupted", temperature=5)
+    with pytest.raises(KeyboardInterrupt):
+        experiment.run("interrupted", temperature=5, after_step=interrupt)
     assert np.array_equal(experiment.run("after").runs[1].losses, before.runs[1].losses)
 
 
@@ -112,7 +110,7 @@ def test_scores_against_loops():
     rng = np.random.default_rng(0)
     known_labels, labels = np.arange(12) % 2, np.arange(40) % 2
     known, held = (rng.normal(size=(len(y), 3)) + y[:, None] for y in (known_labels, labels))
-    scores = score(np.asarray, Exam(known, known_labels, held, labels, shots=6), 0)
+    scores = score(np.asarray, Exam(known, known_labels, held, labels, shots=6), 0)[0]
     known, held = (x / np.linalg.norm(x, axis=1, keepdims=True) for x in (known, held))
     centres = [known[known_labels == c].mean(axis=0) for c in (0, 1)]
     by_centre = [np.argmax([x @ c / np.linalg.norm(c) for c in centres]) for x in held]

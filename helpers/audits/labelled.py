@@ -8,19 +8,14 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from helpers.audits.ranking import (
-    MAX_ROWS,
-    Ranking,
-    Side,
-    choose_anchors,
-    projection,
-    rank,
-    tolerance,
-)
+from helpers.audits.page import FEW
+from helpers.audits.ranking import SPARE, choose_anchors, rank, share_ties, sorting_key, tolerance
 from helpers.batches import false_negative_rate
-from helpers.numerics.arguments import Array, Seed, as_array, as_classes, as_count, as_rng
-from helpers.numerics.distances import as_space, in_metric, squared_distances
-from helpers.numerics.search import nearest
+from helpers.numerics.arguments import Array, Seed, as_classes, as_count, as_rng
+from helpers.numerics.blocks import blocks, on_all_cores
+from helpers.numerics.copies import MAX_ROWS
+from helpers.numerics.distances import Space, in_metric, squared_distances
+from helpers.numerics.search import Ask, nearest, own_class
 from helpers.pairs import NO_PAIR, choose_partners
 from helpers.training.scores import COLLAPSED
 
@@ -48,6 +43,7 @@ class Audit:
     mined_false_negative_rate: float
     mined_false_negative_rate_error: float
     false_by_rank: dict[int, float]  # mining from the whole set
+    skip: int | None  # the ranks to skip before few are false, if any number will do
     false_by_rank_in_batch: dict[int, dict[int, float]]  # for batches of 128 and 32
     overlapping_classes: list[tuple[Any, Any, int]]  # anchors whose nearest row is in the other
     closest_negatives: list[tuple[int, int, Any, Any, float]]  # rows, their labels, distance
@@ -61,51 +57,40 @@ class Audit:
 
 
 def measure(points: ArrayLike, labels: ArrayLike, metric: str, rng: Seed) -> Audit:
-    points, rng = as_array(points, "points", 2), as_rng(rng)
-    n = as_count(len(points), "the number of points", most=MAX_ROWS)
-    precision = float(np.finfo(points.dtype).eps)
-    classes, names = as_classes(labels, n)
-    name, sizes = names.tolist(), np.bincount(classes)
+    space, rng = Space(points, metric), as_rng(rng)
+    n = as_count(len(space), "the number of points", most=MAX_ROWS)
+    given, names = as_classes(labels, n)
+    name, sizes = names.tolist(), np.bincount(given)
     if sizes.max() < 2:
         raise ValueError(f"{NO_PAIR['positive']}. For (anchor, positive) pairs, use audit_pairs")
     if len(sizes) < 2:
         raise ValueError(NO_PAIR["negative"])
-    points = as_space(points, metric)
-    order = np.lexsort((projection(points), classes))
-    points, classes = points[order], classes[order]
+    order = np.lexsort((sorting_key(space), given))
+    space, classes = space.take(order), given[order]
 
-    positive, negative = (_sample_distances(points, classes, same, rng) for same in (True, False))
-    typical = points[:: 1 + n // 1000]
-
-    def grey_zone(near: Array, far: Array) -> tuple[float, float]:
-        """The threshold, and the negatives inside it: as large a share of ties as the positives."""
-        edge = np.quantile(near, 0.9, method="inverted_cdf")
-        blur = np.median(tolerance(typical, edge, precision))
-        below = np.mean(near < edge - blur), np.mean(far < edge - blur)
-        up_to = np.mean(near <= edge + blur), np.mean(far <= edge + blur)
-        ties = (0.9 - below[0]) / (up_to[0] - below[0])
-        return float(in_metric(edge**2, metric)), float(below[1] + ties * (up_to[1] - below[1]))
-
+    positive, negative = (_sample_distances(space, classes, same, rng) for same in (True, False))
+    edge = np.quantile(positive, 0.9, method="inverted_cdf")
+    blur = float(np.median(tolerance(space.take(np.arange(0, n, 1 + n // 200)), edge)))
+    grey_rate = _grey_share(positive, negative, blur)[1]
     # The rate inherits the threshold's error. Repeating both on parts of the sample captures that.
-    parts = [grey_zone(positive[g::GROUPS], negative[g::GROUPS]) for g in range(GROUPS)]
-    threshold_error, grey_error = (np.std(parts, axis=0, ddof=1) / math.sqrt(GROUPS)).tolist()
-    threshold, grey_rate = grey_zone(positive, negative)
-    coincide = np.quantile(negative, 0.9) <= np.median(tolerance(typical, 0, precision))
+    parts = [_grey_share(positive[g::GROUPS], negative[g::GROUPS], blur) for g in range(GROUPS)]
+    edges, rates = np.transpose(parts)
+    errors = np.std([in_metric(edges**2, metric), rates], axis=1, ddof=1) / math.sqrt(GROUPS)
+    alike = metric == "cosine" and np.mean(negative**2) / 2 < COLLAPSED and grey_rate > 0.5
 
-    everyone, anchors = Side(points, np.arange(n), classes), choose_anchors(n, points.shape[1], rng)
-    some = anchors[:: math.ceil(len(anchors) / 5000)]  # enough for the deeper ranks
-    first = deep = rank(everyone[some], everyone, min(RANKS[-1], n - 1), precision, rng)
-    if len(some) < len(anchors):
-        first = rank(everyone[anchors], everyone, 1, precision, rng)
-    false = first.false[:, :1]
-    ends = np.sort([classes[anchors], classes[first.rows[:, 0]]], axis=0)
+    anchors = choose_anchors(n, space.width, rng)
+    queries, itself = space.take(anchors), np.column_stack([np.arange(len(anchors)), anchors])
+    anyone = Ask(min(RANKS[-1], n - 1) + SPARE, itself, marks=np.empty((len(anchors), 0)))
+    true = Ask(min(HARD, n - sizes.max()), stretch=own_class(classes[anchors], classes))
+    answer, (found, squares) = nearest(queries, space, anyone, true)
+    ranked = rank(queries, space, (classes[anchors], classes), anyone, answer, rng)
+    false = ranked.false.mean(axis=0)
+    ends = np.sort([classes[anchors], classes[ranked.rows[:, 0]]], axis=0)
     confused = Counter((a, b) for a, b in ends.T.tolist() if a != b)
 
-    found, far = _hardest_true(everyone, anchors, first, min(HARD, n - sizes.max()))
-    best = np.argsort(far, axis=None)[: 2 * LISTED]  # a pair may be there from both ends
-    pairs = np.sort(order[[anchors[best // far.shape[1]], found.flat[best]]], axis=0).T.tolist()
-    closest = dict(zip(map(tuple, pairs), in_metric(far.flat[best] ** 2, metric).tolist()))
-    given = classes[np.argsort(order)]
+    best = np.argsort(squares, axis=None)[: 2 * LISTED]  # a pair may be there from both ends
+    pairs = np.sort(order[[anchors[best // true.k], found.flat[best]]], axis=0).T.tolist()
+    closest = dict(zip(map(tuple, pairs), in_metric(squares.flat[best], metric).tolist()))
 
     return Audit(
         metric=metric,
@@ -113,17 +98,20 @@ def measure(points: ArrayLike, labels: ArrayLike, metric: str, rng: Seed) -> Aud
         anchors=len(anchors),
         classes=name,
         just_pairs=bool(np.mean(sizes[classes] <= 2) > 0.9),
-        collapsed=bool(coincide or metric == "cosine" and np.mean(negative**2) / 2 < COLLAPSED),
-        threshold=threshold,
-        threshold_error=threshold_error,
+        collapsed=bool(alike or np.quantile(negative, 0.9) <= blur),
+        threshold=float(in_metric(edge**2, metric)),
+        threshold_error=float(errors[0]),
         grey_zone_rate=grey_rate,
-        grey_zone_rate_error=grey_error,
-        hard_negatives_lost=grey_zone(positive, far)[1],
+        grey_zone_rate_error=float(errors[1]),
+        hard_negatives_lost=_grey_share(positive, np.sqrt(squares), blur)[1],
         false_negative_rate=false_negative_rate(classes),
-        mined_false_negative_rate=float(false.mean()),
-        mined_false_negative_rate_error=math.sqrt(false.var() * (1 / len(anchors) - 1 / n)),
-        false_by_rank=_false_by_rank(deep.false) | _false_by_rank(false),
-        false_by_rank_in_batch={b: _in_batches(everyone, b, precision, rng) for b in (128, 32)},
+        mined_false_negative_rate=float(ranked.false[:, 0].mean()),
+        mined_false_negative_rate_error=math.sqrt(
+            ranked.false[:, 0].var() * (1 / len(anchors) - 1 / n)
+        ),
+        false_by_rank=_by_rank(false),
+        skip=min(np.flatnonzero(false < FEW).tolist(), default=None),
+        false_by_rank_in_batch={b: _in_batches(space, classes, b, blur, rng) for b in (128, 32)},
         overlapping_classes=[(name[a], name[b], c) for (a, b), c in confused.most_common(3)],
         closest_negatives=[
             (i, j, name[given[i]], name[given[j]], d) for (i, j), d in closest.items()
@@ -133,38 +121,46 @@ def measure(points: ArrayLike, labels: ArrayLike, metric: str, rng: Seed) -> Aud
     )
 
 
-def _hardest_true(rows: Side, anchors: Array, ranked: Ranking, k: int) -> tuple[Array, Array]:
-    """Each anchor's `k` nearest rows of other classes: from its ranking, if that holds so many."""
-    found, far = np.empty((len(anchors), k), int), np.empty((len(anchors), k))
-    true = rows.classes[ranked.rows] != rows.classes[anchors, None]
-    enough = true.sum(axis=1) >= k
-    picks = true & (true.cumsum(axis=1) <= k) & enough[:, None]
-    found[enough], far[enough] = ranked.rows[picks].reshape(-1, k), ranked.far[picks].reshape(-1, k)
-    if not enough.all():
-        rest = rows[anchors[~enough]]
-        found[~enough], squares = nearest(rest.points, rest.classes, rows.points, rows.classes, k)
-        far[~enough] = np.sqrt(squares)
-    return found, far
+def _grey_share(near: Array, far: Array, blur: float) -> tuple[float, float]:
+    """The threshold, and the negatives inside it: as large a share of ties as the positives."""
+    edge = np.quantile(near, 0.9, method="inverted_cdf")
+    below = np.mean(near < edge - blur), np.mean(far < edge - blur)
+    up_to = np.mean(near <= edge + blur), np.mean(far <= edge + blur)
+    ties = (0.9 - below[0]) / (up_to[0] - below[0])
+    return float(edge), float(below[1] + ties * (up_to[1] - below[1]))
 
 
-def _false_by_rank(false: Array) -> dict[int, float]:
-    return {r: float(false[:, r - 1].mean()) for r in RANKS if r <= false.shape[1]}
+def _by_rank(false: Array) -> dict[int, float]:
+    return {r: float(false[r - 1]) for r in RANKS if r <= len(false)}
 
 
 def _in_batches(
-    rows: Side, size: int, precision: float, rng: np.random.Generator
+    space: Space, classes: Array, size: int, blur: float, rng: np.random.Generator
 ) -> dict[int, float]:
     """The false share by rank, within random batches of this size."""
-    n = len(rows.classes)
-    batches = (rows[rng.choice(n, min(size, n), replace=False)] for _ in range(IN_BATCHES // size))
-    k = min(20, size // 3, n - 1)
-    return _false_by_rank(np.vstack([rank(b, b, k, precision, rng).false for b in batches]))
+    n, depth = min(size, len(space)), min(20, size // 3)
+    batches = np.array([rng.choice(len(space), n, False) for _ in range(IN_BATCHES // size)])
+
+    def false_in(part: slice) -> Array:
+        points, labels = space[batches[part]], classes[batches[part]]
+        points -= points[:, :1].copy()
+        sizes = np.vecdot(points, points)
+        squares = sizes[:, None] + sizes[:, :, None] - 2 * points @ points.swapaxes(1, 2)
+        squares[:, np.arange(n), np.arange(n)] = np.inf
+        order = np.argsort(squares.reshape(-1, n))[:, :-1]
+        far = np.sqrt(np.take_along_axis(np.maximum(squares, 0).reshape(-1, n), order, 1))
+        same = np.take_along_axis((labels[:, None] == labels[:, :, None]).reshape(-1, n), order, 1)
+        return share_ties(far, blur + 1e-7 * far.max(1, keepdims=True) + 0 * far, same)[2]
+
+    shares = on_all_cores(false_in, blocks(len(batches), n * (n + space.width)))
+    return _by_rank(np.vstack(shares)[:, :depth].mean(axis=0))
 
 
-def _sample_distances(points: Array, classes: Array, same: bool, rng: np.random.Generator) -> Array:
+def _sample_distances(space: Space, classes: Array, same: bool, rng: np.random.Generator) -> Array:
     """Distances within classes, or between them. Every such pair is as likely as any other."""
     size = np.bincount(classes)[classes]
     partners = size - 1 if same else len(classes) - size
     anchors = rng.choice(len(classes), PAIRS, p=partners / partners.sum())
-    others = choose_partners(anchors, classes, same, rng)
-    return np.sqrt(squared_distances(points, anchors, points, others[:, None])[:, 0])
+    return np.sqrt(
+        squared_distances(space, anchors, space, choose_partners(anchors, classes, same, rng))
+    )

@@ -8,16 +8,20 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from helpers.draw.picture import Picture
 
-Rows = Sequence[Sequence[Any]]  # a table, with its header first
-TEMPERATURE_FIRST = "Try first: tune the temperature, with all the batch's negatives."
+FEW = 0.25  # a share of false negatives that the advice accepts
 
 
 class Page(ABC):
     @abstractmethod
-    def tables(self) -> list[Rows]: ...
+    def findings(self) -> list[str]:
+        """A few figures, each in a sentence. The last introduces the `examples`."""
 
     @abstractmethod
-    def notes(self) -> list[str]: ...
+    def examples(self) -> Sequence[Sequence[Any]]:
+        """A table of pairs to read, with its header first."""
+
+    @abstractmethod
+    def next_step(self) -> str: ...
 
     @abstractmethod
     def picture(self) -> "Picture": ...
@@ -25,24 +29,23 @@ class Page(ABC):
     def __repr__(self) -> str:
         from helpers.draw.tables import table
 
-        tables = [repr(table(header, rows)) for header, *rows in self.tables() if rows]
-        return "\n\n".join([*tables, *(textwrap.fill(note, 100) for note in self.notes())])
+        header, *rows = self.examples()
+        findings = "\n".join(textwrap.fill(text, 100) for text in self.findings())
+        step = textwrap.fill(f"Next step: {self.next_step()}", 100)
+        return f"{findings}\n\n{table(header, rows)!r}\n\n{step}"
 
     def _repr_mimebundle_(self, **_: Any) -> dict[str, Any]:
         from helpers.draw.tables import as_html, table
 
-        bundle = self.picture()._repr_mimebundle_()
-        tables = [table(header, rows)._repr_html_() for header, *rows in self.tables() if rows]
-        parts = "".join(f"<div>{part}</div>" for part in [*tables, bundle["text/html"]])
-        notes = "".join(f"<p>{as_html(note)}</p>" for note in self.notes())
-        page = f'<div style="display:flex;flex-wrap:wrap;gap:0 2em">{parts}</div>{notes}'
+        bundle, (header, *rows) = self.picture()._repr_mimebundle_(), self.examples()
+        findings = "".join(f"<li>{as_html(text)}</li>" for text in self.findings())
+        page = (
+            f"<ul>{findings}</ul>{table(header, rows)._repr_html_()}{bundle['text/html']}"
+            f"<p><b>Next step:</b> {as_html(self.next_step())}</p>"
+        )
         return bundle | {"text/html": page, "text/plain": repr(self)}
 
 
-def number(value: float, digits: int = 3) -> str:
-    """139, 11,037 or 0.0439: that many digits, or all the whole ones."""
-    return f"{value:,.0f}" if 10 ** (digits - 1) <= abs(value) < 1e12 else f"{value:z.{digits}g}"
-
-
-def rate(value: float, error: float = 0, sampled: bool = False) -> str:
-    return f"{value:.1%} ± {error:.1%}" if sampled else f"{value:.1%} (exact)"
+def number(value: float) -> str:
+    """139, 11,037 or 0.0439: three digits, or all the whole ones."""
+    return f"{value:,.0f}" if 100 <= abs(value) < 1e12 else f"{value:z.3g}"

@@ -1,4 +1,4 @@
-"""Measure (anchor, positive) pairs, which need no labels, by searching each among the positives."""
+"""Measure (anchor, positive) pairs, which need no labels, by searching from each anchor."""
 
 import math
 from dataclasses import dataclass
@@ -7,17 +7,12 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
-from helpers.audits.ranking import (
-    MAX_ROWS,
-    Ranking,
-    Side,
-    choose_anchors,
-    projection,
-    rank,
-    tolerance,
-)
-from helpers.numerics.arguments import Array, Seed, as_classes, as_count, as_pairs, as_rng
-from helpers.numerics.distances import as_space, squared_distances
+from helpers.audits.ranking import SPARE, Ranking, choose_anchors, rank, sorting_key, tolerance
+from helpers.negatives import nearest_allowed
+from helpers.numerics.arguments import Array, Seed, as_classes, as_count, as_rng
+from helpers.numerics.copies import Pairs
+from helpers.numerics.distances import score_of, squared_distances
+from helpers.numerics.search import Ask, nearest
 
 POOL, SKIP, MARGIN = 50, 10, 0.05  # the filters choose among each anchor's 50 hardest negatives
 LISTED, TRIALS = 5, 2000
@@ -35,7 +30,11 @@ class PairAudit:
 
     metric: str
     pairs: int
-    anchors: int  # those searched from; with fewer than `pairs`, what follows is an estimate
+    anchors: int  # the distinct ones that were searched from
+    candidates: int
+    corpus: bool  # whether those are rows of a corpus
+    passed_twice: bool
+    shuffled: bool  # whether positives are hardly nearer than random candidates
     recall_at_1: float
     recall_at_10: float
     recall_error: float  # one standard error of sampling, for recall_at_1
@@ -44,6 +43,8 @@ class PairAudit:
     repeat_chance: dict[int, float]  # that a batch of this size holds an anchor or positive twice
     cap: float  # the score that 90% of positives reach
     filters: dict[str, Filter]
+    margin_drops: float  # the share of anchors whose hardest negative the margin drops
+    margin_false: float | None  # with labels: how often what it takes instead is false
     mined_false_negative_rate: float | None
     mined_sample: list[tuple[int, int, float]]  # an anchor's row, its hardest negative's, the score
     positive_scores: Array
@@ -51,100 +52,128 @@ class PairAudit:
 
 
 def measure(
-    anchors: ArrayLike, positives: ArrayLike, labels: ArrayLike | None, metric: str, rng: Seed
+    anchors: ArrayLike,
+    positives: ArrayLike,
+    corpus: ArrayLike | None,
+    labels: ArrayLike | None,
+    metric: str,
+    rng: Seed,
 ) -> PairAudit:
-    (anchors, positives), rng = as_pairs(anchors, positives), as_rng(rng)
-    n = as_count(len(anchors), "the number of pairs", 2, MAX_ROWS // 2)
-    precision = float(max(np.finfo(x.dtype).eps for x in (anchors, positives)))
-    classes = np.arange(n) if labels is None else as_classes(labels, n)[0]
-    anchors = as_space(anchors, metric, "anchors")
-    positives = as_space(positives, metric, "positives")
-    keys = projection(anchors), projection(positives)
-    twins = _originals(anchors, keys[0], precision)
-    copies = _originals(positives, keys[1], precision)
-    if len(set(copies.tolist())) == 1:
+    pairs, rng = Pairs(anchors, positives, corpus, metric), as_rng(rng)
+    n = as_count(len(pairs.anchor_of), "the number of pairs", least=2)
+    if labels is not None and corpus is not None:
+        raise ValueError("labels has one for each pair, so the rows of a corpus would have none")
+    classes = np.zeros(n, int) if labels is None else as_classes(labels, n)[0]
+    has_negatives = np.bincount(pairs.known[:, 0], minlength=len(pairs.anchors)) < len(
+        pairs.candidates
+    )
+    if not has_negatives.any():
         raise ValueError(
-            "every positive is the same vector, so no negative exists: it has collapsed"
+            "no negative exists: each candidate is a copy of the anchor or of its positives. "
+            "Have the embeddings collapsed?"
         )
+    key = sorting_key(pairs.anchors)
+    asked = np.sort(np.argsort(key)[choose_anchors(len(key), pairs.anchors.width, rng, most=5000)])
+    queries, known = pairs.anchors.take(asked), pairs.known[np.isin(pairs.known[:, 0], asked)]
+    known[:, 0] = np.searchsorted(asked, known[:, 0])
 
-    order = np.lexsort((classes * (labels is not None), *keys))
-    asked = order[choose_anchors(n, anchors.shape[1], rng, most=5000)]
-    queries = Side(anchors, copies, classes)[asked]
-    hard = rank(queries, Side(positives, copies, classes), min(POOL, n - 1), precision, rng)
-    own = np.sqrt(squared_distances(anchors, asked, positives, asked[:, None]))
-    blur = tolerance(queries.points, own, precision)
-    first, tenth = (_found(hard, own, blur, np.bincount(copies)[copies[asked]], k) for k in (1, 10))
-
-    def score(distances: Array) -> Array:
-        return 1 - distances**2 / 2 if metric == "cosine" else -distances
+    own = pairs.positive(np.minimum)[asked, None]
+    cap = float(np.quantile(score_of(own, metric), 0.1, method="lower"))
+    floors = [nearest_allowed(pairs, *each)[asked, None] for each in [(cap, None), (None, MARGIN)]]
+    ask = Ask(min(POOL, len(pairs.candidates)) + SPARE, known, marks=np.hstack([own, *floors]))
+    # The margin may reach past the pool. With labels, see what it would find there.
+    beyond = [] if labels is None else [Ask(1, known, floor=floors[1][:, 0])]
+    answer, *by_margin = nearest(queries, pairs.candidates, ask, *beyond)
+    of_rows = np.resize(classes, len(pairs.spaces[-1]))[pairs.candidate_rows]
+    of_anchors, margin_false = classes[pairs.anchor_rows[asked]], None
+    hard = rank(queries, pairs.candidates, (of_anchors, of_rows), ask, answer, rng)
+    for found, squares in by_margin:
+        if np.isfinite(squares).mean() > 0.5:
+            margin_false = float(np.mean((of_rows[found] == of_anchors[:, None])[squares < np.inf]))
+    blur, real = tolerance(queries, np.sqrt(own)), np.isfinite(hard.far)
+    first, tenth = (
+        _found(hard, np.sqrt(own), blur, _tied_positives(pairs, asked, blur), k) for k in (1, 10)
+    )
 
     def passing(keep: Array) -> Filter:
-        keep = keep & np.isfinite(hard.far)
+        keep = keep & real
         some = keep.any(axis=1)
         false = hard.false[some, keep[some].argmax(axis=1)]
         known = float(false.mean()) if labels is not None and some.any() else None
-        return Filter(
-            float(keep.sum() / np.isfinite(hard.far).sum()), 1 - float(some.mean()), known
-        )
+        return Filter(float(keep.sum() / max(real.sum(), 1)), 1 - float(some.mean()), known)
 
-    cap = float(np.quantile(score(own), 0.1, method="lower"))
-    clear = score(np.maximum(hard.far - blur, 0))  # so that a tie with a limit does not pass
+    clear = np.maximum(hard.far - blur, 0) ** 2  # so that a tie with a limit does not pass
     filters = {
         "none": passing(np.array(True)),
-        "skip": passing(np.arange(hard.far.shape[1]) >= SKIP),
-        "cap": passing(clear < cap),
-        "margin": passing(clear < score(own) - MARGIN * np.abs(score(own))),
+        "skip": passing(np.arange(real.shape[1]) >= SKIP),
+        "cap": passing(clear > floors[0]),
+        "margin": passing(clear > floors[1]),
     }
-    read = rng.permutation(len(asked))[:LISTED]
+    hardest, rows = score_of(hard.far[:, 0] ** 2, metric), pairs.candidate_rows[hard.rows[:, 0]]
+    read = rng.permutation(np.flatnonzero(real[:, 0]))[:LISTED]
+    in_order = pairs.items[:, np.lexsort([sorting_key(space) for space in pairs.spaces[:2]])]
+    repeats = n - np.array([len(np.unique(side)) for side in pairs.items])
     return PairAudit(
         metric=metric,
         pairs=n,
         anchors=len(asked),
+        candidates=len(pairs.candidates),
+        corpus=corpus is not None,
+        passed_twice=bool(np.equal(*pairs.items).all()),
+        shuffled=_like_random_pairs(pairs, rng),
         recall_at_1=float(first.mean()),
         recall_at_10=float(tenth.mean()),
-        recall_error=math.sqrt(first.var() * (1 / len(asked) - 1 / n)),
-        repeated_anchors=n - len(set(twins.tolist())),
-        repeated_positives=n - len(set(copies.tolist())),
+        recall_error=math.sqrt(first.var() * (1 / len(asked) - 1 / len(key))),
+        repeated_anchors=int(repeats[0]),
+        repeated_positives=int(repeats[1]),
         repeat_chance={
-            b: _repeat_chance(np.array([twins, copies])[:, order], b, rng) for b in (32, 128)
+            b: _repeat_chance(in_order, b, rng) if repeats.any() else 0.0 for b in (32, 128)
         },
         cap=cap,
         filters=filters,
+        margin_false=margin_false,
+        margin_drops=float(np.mean(clear[:, :1] <= floors[1])),
         mined_false_negative_rate=filters["none"].false,
         mined_sample=[
-            (int(asked[i]), int(hard.rows[i, 0]), float(score(hard.far[i, 0]))) for i in read
+            (int(pairs.anchor_rows[asked[i]]), int(rows[i]), float(hardest[i])) for i in read
         ],
-        positive_scores=score(own[:, 0]),
-        hardest_scores=score(hard.far[:, 0]),
+        positive_scores=score_of(own[:, 0], metric),
+        hardest_scores=hardest[real[:, 0]],
     )
 
 
-def _originals(points: Array, key: Array, precision: float) -> Array:
-    """For each row, one row that stands for all its copies. Copies may differ by rounding."""
-    line, leader = np.argsort(key), np.arange(len(points))
-    blur = 4 * tolerance(points, 0, precision)[line, 0]
-    for gap in (1, 2, 3):  # copies are neighbours in line, though a stranger may fall between them
-        near = np.flatnonzero(key[line[gap:]] - key[line[:-gap]] <= 10 * blur[gap:])
-        squares = squared_distances(points, line[near], points, line[near + gap, None])[:, 0]
-        same = near[squares <= blur[near] ** 2]
-        leader[same + gap] = same
-    while (leader != leader[leader]).any():
-        leader = leader[leader]
-    return leader[np.argsort(line)]
+def _tied_positives(pairs: Pairs, asked: Array, blur: Array) -> Array:
+    """How many distinct positives of each asked anchor are as near as its nearest."""
+    limit = np.sqrt(pairs.positive(np.minimum))
+    limit[asked] += blur[:, 0]
+    _, once = np.unique(pairs.items[0] * (pairs.items.max() + 1) + pairs.items[1], True)
+    near = once[np.sqrt(pairs.own[once]) <= limit[pairs.anchor_of[once]]]
+    return np.maximum(np.bincount(pairs.anchor_of[near], minlength=len(limit))[asked], 1)
 
 
-def _found(hard: Ranking, own: Array, blur: Array, copies: Array, k: int) -> Array:
-    """Each anchor's chance that its positive, or a copy, is among its `k` nearest."""
+def _like_random_pairs(pairs: Pairs, rng: np.random.Generator) -> bool:
+    """Whether a positive beats another pair's positive about as often as chance would have it."""
+    n = len(pairs.own)
+    rows = rng.integers(n, size=2000)
+    others = (rows + rng.integers(1, n, len(rows))) % n
+    differ = pairs.items[1, rows] != pairs.items[1, others]
+    wins = pairs.own[rows] < squared_distances(pairs.spaces[0], rows, pairs.spaces[1], others)
+    noise = 0.3 / math.sqrt(min(n, 500))  # the standard error of that share, for shuffled pairs
+    return bool(differ.any() and wins[differ].mean() < min(0.5 + 3 * noise, 0.8))
+
+
+def _found(hard: Ranking, own: Array, blur: Array, positives: Array, k: int) -> Array:
+    """Each anchor's chance that a positive is among its `k` nearest."""
     places = k - (hard.far < own - blur).sum(axis=1)  # those that better negatives leave
     tied = np.where(np.abs(hard.far - own) <= blur, hard.ties, 0).max(axis=1)
     missed = np.ones(len(own))
     for j in range(k):  # each place in turn goes to one of the tied negatives
         left = np.maximum(tied - j, 0)
-        missed *= np.where(j < places, left / (left + copies), 1)
+        missed *= np.where(j < places, left / (left + positives), 1)
     return 1 - missed
 
 
-def _repeat_chance(originals: Array, batch: int, rng: np.random.Generator) -> float:
-    n = originals.shape[1]
-    drawn = originals[:, [rng.choice(n, min(batch, n), replace=False) for _ in range(TRIALS)]]
+def _repeat_chance(items: Array, batch: int, rng: np.random.Generator) -> float:
+    n = items.shape[1]
+    drawn = items[:, [rng.choice(n, min(batch, n), replace=False) for _ in range(TRIALS)]]
     return float((np.diff(np.sort(drawn)) == 0).any(axis=(0, 2)).mean())

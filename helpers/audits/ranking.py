@@ -1,20 +1,19 @@
 """Rank each anchor's neighbours, counting ties as if they were broken at random."""
 
-from collections.abc import Iterator
-from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
 
 from helpers.numerics.arguments import Array
 from helpers.numerics.blocks import blocks
-from helpers.numerics.search import nearest
+from helpers.numerics.distances import Space
+from helpers.numerics.search import Ask, Table
 
-MAX_ROWS = 2_000_000
+SPARE = 3  # ranks to search beyond those wanted, which show whether a tie runs on
 SAMPLED = 3000  # anchors, when searching from every row would take more than a few seconds
 
 
-def choose_anchors(n: int, width: int, rng: np.random.Generator, most: int = MAX_ROWS) -> Array:
+def choose_anchors(n: int, width: int, rng: np.random.Generator, most: float = np.inf) -> Array:
     """Every row, if that costs no more than a sample does among 100,000 rows of 384 numbers."""
     overhead = 64  # ranking one score costs about as much as this many more columns
     cheap = n * n * (width + overhead) <= SAMPLED * 100_000 * (384 + overhead)
@@ -23,27 +22,18 @@ def choose_anchors(n: int, width: int, rng: np.random.Generator, most: int = MAX
     return np.sort(rng.choice(n, SAMPLED, replace=False))
 
 
-def projection(points: Array) -> Array:
+def sorting_key(space: Space) -> Array:
     """A number for each row. Sorting by it gives one order, however the rows came."""
-    return np.einsum("ij,j->i", points, np.random.default_rng(0).normal(size=points.shape[1]))
+    direction = np.random.default_rng(0).normal(size=(space.width,)).astype(space.points.dtype)
+    return (np.einsum("ij,j->i", space.points, direction) * space.factors)[space.order]
 
 
-def tolerance(points: Array, distances: Array | float, precision: float) -> Array:
-    """How far rounding could move a distance from each point, if coordinates have `precision`."""
-    lengths = np.sqrt(np.einsum("ij,ij->i", points, points, dtype=float))[:, None]
-    return 2 * precision * (lengths + distances) + 1e-9 * distances
-
-
-@dataclass(frozen=True)
-class Side:
-    """The anchors, or the rows to search. An anchor skips its own group; classmates are false."""
-
-    points: Array
-    groups: Array
-    classes: Array
-
-    def __getitem__(self, rows: Array | slice) -> "Side":
-        return Side(self.points[rows], self.groups[rows], self.classes[rows])
+def tolerance(space: Space, distances: Array | float) -> Array:
+    """How far the rounding of the input could move a distance from each of these rows."""
+    varying = np.ptp(space.points[:: 1 + len(space.points) // 1000], axis=0) > 0
+    squares = [np.square(space[part]) @ varying for part in blocks(len(space), space.width)]
+    lengths = np.sqrt(np.hstack(squares))[:, None]
+    return 2 * np.finfo(space.points.dtype).eps * (lengths + distances) + 1e-9 * distances
 
 
 class Ranking(NamedTuple):
@@ -55,42 +45,42 @@ class Ranking(NamedTuple):
     ties: Array  # how many those are
 
 
-def rank(anchors: Side, rows: Side, k: int, precision: float, rng: np.random.Generator) -> Ranking:
-    """Each anchor's `k` nearest rows."""
-    found, squares = nearest(
-        anchors.points, anchors.groups, rows.points, rows.groups, min(k + 1, len(rows.points))
-    )
-    far = np.sqrt(squares)
-    blur = tolerance(anchors.points, np.where(np.isinf(far), 0, far), precision)
-    starts = np.ones(far.shape, bool)  # where a run of tied distances starts
+def share_ties(far: Array, blur: Array, same: Array) -> tuple[Array, Array, Array]:
+    """For sorted distances: each one's run of ties, that run's length, and its mean of `same`."""
+    starts = np.ones(far.shape, bool)
     starts[:, 1:] = far[:, 1:] > far[:, :-1] + blur[:, 1:]
     run = np.cumsum(starts).reshape(far.shape) - 1
-    same = rows.classes[found] == anchors.classes[:, None]
     ties = np.bincount(run.ravel())[run]
-    false = np.bincount(run.ravel(), same.ravel())[run] / ties
-    found = np.take_along_axis(found, np.argsort(run + rng.random(far.shape) / 2), axis=1)
+    return run, ties, np.bincount(run.ravel(), same.ravel())[run] / ties
+
+
+def rank(
+    anchors: Space,
+    rows: Space,
+    classes: tuple[Array, Array],
+    ask: Ask,
+    answer: tuple[Array, Array],
+    rng: np.random.Generator,
+) -> Ranking:
+    """From the search's `answer` to `ask`, less its `SPARE` last columns."""
+    found, far = answer[0].copy(), np.sqrt(answer[1])
+    blur = tolerance(anchors, np.where(np.isinf(far), 0, far))
+    run, ties, false = share_ties(far, blur, classes[1][found] == classes[0][:, None])
+    tied = np.flatnonzero(ties[:, 0] > 1)
+    found[tied, 0] = found[tied, rng.integers(ties[tied, 0])]
 
     # A tie that runs past the end of a list has members that are not on it. Count them all.
-    cut = np.flatnonzero(~starts[:, -1] & np.isfinite(far[:, -1]))
-    edges = np.maximum(far[cut, -1:] + blur[cut, -1:] * [-1, 1], 0)
-    for i, members in zip(cut, _between(anchors[cut], rows, edges)):
-        last = run[i] == run[i, -1]
-        ties[i, last] = len(members)
-        false[i, last] = np.mean(rows.classes[members] == anchors.classes[i])
-        found[i, last.argmax()] = members[rng.integers(len(members))]
-    return Ranking(*(array[:, :k] for array in (found, far, false, ties)))
-
-
-def _between(anchors: Side, rows: Side, edges: Array) -> Iterator[Array]:
-    """For each anchor, the rows that lie between its two distances."""
-    centre = np.median(rows.points[:: 1 + len(rows.points) // 1000], axis=0).astype(float)
-    table, (n, width) = rows.points - centre, rows.points.shape
-    sizes = np.vecdot(table, table)
-    for part in blocks(len(edges), n, cells=max(2**18, table.size // 8)):
-        some, q = anchors[part], anchors.points[part] - centre
-        size = np.vecdot(q, q)[:, None]
-        slack = (width + 8) * 2**-52 * (2 * np.sqrt(size) + edges[part, 1:]) ** 2  # as in `nearest`
-        low, high = (edges[part] ** 2 - size + slack * [-1, 1]).T[:, :, None]
-        squares = -2 * q @ table.T + sizes
-        tied = (squares >= low) & (squares <= high) & (some.groups[:, None] != rows.groups)
-        yield from map(np.flatnonzero, tied)
+    cut = np.flatnonzero((ties[:, -1] > SPARE) & np.isfinite(far[:, -1]))
+    edges = np.maximum(far[cut, -1:] + blur[cut, -1:] * [-1, 1], 0) ** 2
+    if len(cut):
+        table = Table(rows, np.arange(len(rows)), np.median(rows.sample(), axis=0), 1, float)
+    for part in blocks(len(cut), len(rows), cells=2**22):
+        rough, size = table.rough(anchors[cut[part]])
+        ask.hide(rough, cut[part], table.among)
+        limits = edges[part] - size + table.slack(size, edges[part, 1:]) * [-1, 1]
+        for i, scores, (low, high) in zip(cut[part], rough, limits):
+            members, last = np.flatnonzero((scores >= low) & (scores <= high)), run[i] == run[i, -1]
+            ties[i, last] = len(members)
+            false[i, last] = np.mean(classes[1][members] == classes[0][i])
+            found[i, last.argmax()] = members[rng.integers(len(members))]
+    return Ranking(*(array[:, :-SPARE] for array in (found, far, false, ties)))

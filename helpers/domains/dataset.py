@@ -7,7 +7,9 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import ArrayLike
 
-from helpers.numerics.arguments import Array, Seed, as_array, as_classes, as_count, as_pairs, as_rng
+from helpers.numerics.arguments import Array, Seed, as_array, as_classes, as_count, as_rng
+from helpers.numerics.copies import find_copies
+from helpers.numerics.distances import Space
 
 DATA = Path(__file__).parent / "data"
 MAX_ROWS, MAX_HELD_OUT = 200_000, 2000  # more held-out rows would only make scoring slow
@@ -26,11 +28,36 @@ class Exam:
 
 @dataclass(frozen=True, repr=False)
 class SearchExam:
-    """Held-out pairs: query i must find answer i, or a copy of it, among all the answers."""
+    """Held-out pairs: query i must find answer i, or another of its own, among the answers."""
 
     queries: Array
     answers: Array
     choices: int = 0  # if given, a query chooses only within its own block of so many answers
+
+    @cached_property
+    def roles(self) -> tuple[Array, Array]:
+        """For each distinct query: which answers it chooses among, and which of those are right."""
+        block = np.arange(len(self.queries)) // (self.choices or len(self.queries))
+        query, answer = np.split(item_numbers(self.queries, self.answers), 2) + block * 2 * len(
+            block
+        )
+        asked, listed = (np.unique(items, return_index=True)[1] for items in (query, answer))
+        right = np.zeros((len(block), len(block)), bool)
+        right[
+            asked[np.searchsorted(query[asked], query)],
+            listed[np.searchsorted(answer[listed], answer)],
+        ] = True
+        offered = np.isin(np.arange(len(block)), listed) & (block[:, None] == block)
+        return right | (offered & (query[:, None] != answer)), right
+
+
+def item_numbers(*tables: Array) -> Array:
+    """For each row of the tables, taken as one list: the first row that it is a copy of.
+
+    Every score is a cosine, so rows are compared by their directions.
+    """
+    blank = not all(table.any(axis=1).all() for table in tables)  # such a row has no direction
+    return find_copies(*(Space(table, "euclidean" if blank else "cosine") for table in tables))
 
 
 class Dataset:
@@ -38,6 +65,8 @@ class Dataset:
 
     The labels are hidden: for diagnosis and oracles only. The course's own data bring an `exam`.
     """
+
+    caveat = ""  # to show beside its scores
 
     def __init__(
         self,
@@ -50,9 +79,13 @@ class Dataset:
         inputs = as_array(inputs, "inputs", 2)
         n = as_count(len(inputs), "the number of rows", most=MAX_ROWS)
         classes, names = as_classes(labels, n)
-        held = np.zeros(n, bool) if exam else _hold_out(classes, names, as_rng(rng))
+        if not isinstance(exam, Exam | SearchExam | None):
+            raise TypeError(f"the third argument is an exam, not {exam!r}. For a seed, write rng=")
+        self.users_own = exam is None  # so its inputs may be good embeddings already
+        held = np.zeros(n, bool) if exam else _hold_out(inputs, classes, names, as_rng(rng))
         self.rows, labels = np.flatnonzero(~held), names[classes]
         self.inputs, self.labels = inputs[~held], labels[~held]
+        self.anchors = self.inputs  # the rows that may be anchors
         shots = min(3, np.bincount(classes[~held]).min())
         self.exam = exam or Exam(self.inputs, self.labels, inputs[held], labels[held], shots)
 
@@ -67,7 +100,7 @@ class Dataset:
         return np.split(as_classes(np.append(self.labels, self.positive_labels))[0], 2)
 
 
-def _hold_out(classes: Array, names: Array, rng: np.random.Generator) -> Array:
+def _hold_out(inputs: Array, classes: Array, names: Array, rng: np.random.Generator) -> Array:
     sizes = np.bincount(classes)
     as_count(len(sizes), "the number of classes", least=2)
     if sizes.min() < 3:
@@ -80,28 +113,11 @@ def _hold_out(classes: Array, names: Array, rng: np.random.Generator) -> Array:
     line = np.lexsort((rng.random(len(classes)), classes))  # class by class, shuffled within each
     place = np.argsort(line) - (np.cumsum(sizes) - sizes)[classes]
     wanted = np.maximum(1, np.round(sizes * min(1 / 3, MAX_HELD_OUT / len(classes))))
-    return place < wanted[classes]
-
-
-class PairedDataset(Dataset):
-    """(anchor, positive) pairs with no labels, a third of them held out and scored by recall@1.
-
-    `inputs` are the training anchors, then their positives. `rows` gives each one's original pair.
-    """
-
-    classes = None
-
-    def __init__(self, anchors: ArrayLike, positives: ArrayLike, *, rng: Seed = 0) -> None:
-        anchors, positives = as_pairs(anchors, positives)
-        n = as_count(len(anchors), "the number of pairs", 6, MAX_ROWS // 2)
-        held, kept = np.split(as_rng(rng).permutation(n), [min(n // 3, MAX_HELD_OUT)])
-        rows, exam = np.tile(np.sort(kept), 2), SearchExam(anchors[held], positives[held])
-        super().__init__(np.vstack([anchors[np.sort(kept)], positives[np.sort(kept)]]), rows, exam)
-        self.rows = rows
-
-    def pair_rule(self, size: int, rng: np.random.Generator) -> tuple[Array, Array]:
-        """Each anchor with its own positive."""
-        n = len(self.inputs) // 2
-        as_count(size, f"batch (with {n} pairs to train on)", most=n)
-        anchors = rng.choice(n, size, replace=False)
-        return anchors, anchors + n
+    item = find_copies(Space(inputs, "euclidean"))
+    held = (place < wanted[classes])[item]  # copies go to one side
+    held &= ~np.isin(
+        item, item[~np.isin(classes, classes[~held])]
+    )  # a class needs rows to train on
+    if len(set(classes[held].tolist())) < 2:
+        raise ValueError("too few distinct rows to hold any out: most of them are copies")
+    return held

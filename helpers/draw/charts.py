@@ -10,7 +10,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import NullLocator
 
-from helpers.draw.picture import GREY, INK, VERMILION, canvas, look, picture, role
+from helpers.draw.picture import GREY, VERMILION, canvas, look, picture, role
 from helpers.training.results import Measure
 
 DASHES = ("-", "--", "-.", ":")
@@ -29,8 +29,6 @@ class Panel:
     log: str = ""  # "x", "y" or "xy"
     ylim: tuple[float, float] | None = None
     levels: Mapping[str, float] = field(default_factory=dict)  # labelled horizontal lines
-    marks: Mapping[str, tuple[float, float]] = field(default_factory=dict)  # labelled points
-    simulated: Mapping[str, Sequence[float]] = field(default_factory=dict)  # drawn as rings
     roles: Mapping[str, str] = field(default_factory=dict)  # lines to draw as one of the `ROLES`
 
 
@@ -41,12 +39,12 @@ def chart(title: str, *panels: Panel) -> tuple[Figure, str]:
     row = figure.subplots(1, len(panels), squeeze=False, gridspec_kw={"wspace": 0.08})[0]
     for axes, panel in zip(row, panels):
         _frame(axes, panel, len(panels))
-        drawn = [*_lines(axes, panel), *_references(axes, panel, beside=len(panels) < 3)]
+        drawn = [*_lines(axes, panel), *_levels(axes, panel, beside=len(panels) < 3)]
         parts = "; ".join(filter(None, [panel.title.replace("\n", ", "), *drawn]))
         _fit(axes, panel)
         told.append(f"\nLine chart of {panel.ylabel} against {panel.xlabel}. {parts}.")
     keyed = [axes for axes in figure.axes if len(axes.get_legend_handles_labels()[1]) > 1]
-    if keyed and len({(*panel.lines, *panel.simulated) for panel in panels}) == 1:
+    if keyed and len({tuple(panel.lines) for panel in panels}) == 1:
         keys = keyed[0].get_legend_handles_labels()
         figure.legend(*keys, loc="outside lower center", ncols=4, handlelength=3)
     else:
@@ -94,11 +92,8 @@ def _lines(axes: Axes, panel: Panel) -> list[str]:
     return told
 
 
-def _references(axes: Axes, panel: Panel, beside: bool) -> list[str]:
+def _levels(axes: Axes, panel: Panel, beside: bool) -> list[str]:
     told = []
-    for name, values in panel.simulated.items():
-        axes.plot(panel.x, values, "o", ms=10, mfc="none", mec=INK, label=f"simulated {name}")
-        told.append(f"simulated {name}: " + ", ".join(map(_short, values)))
     for name, y in panel.levels.items():
         axes.axhline(y, color=GREY, lw=1, ls="--", zorder=1)
         across = axes.get_yaxis_transform()
@@ -107,11 +102,6 @@ def _references(axes: Axes, panel: Panel, beside: bool) -> list[str]:
         else:
             axes.annotate(name, (1, y), (0, -4), across, "offset points", ha="right", va="top")
         told.append(f"level of {_short(y)}, {name}")
-    for name, place in panel.marks.items():
-        axes.plot(*place, "*", ms=14, color=INK)
-        backing = {"fc": "white", "ec": "none", "alpha": 0.85, "pad": 1}
-        axes.annotate(name, place, (-9, 5), textcoords="offset points", ha="right", bbox=backing)
-        told.append(name)
     return told
 
 

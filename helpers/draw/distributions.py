@@ -41,12 +41,11 @@ def distances(title: str, positive: Array, negative: Array, threshold: float) ->
 
 
 @picture
-def scores(title: str, positive: Array, hardest: Array, cap: float) -> tuple[Figure, str]:
-    """Histograms of the positives' scores and the hardest negatives', with a line at `cap`."""
+def scores(title: str, positive: Array, hardest: Array) -> tuple[Figure, str]:
+    """Histograms of the positives' scores and the hardest negatives'."""
     figure = canvas(title, 5.8, 2.9)
-    axes, edges = figure.subplots(), np.histogram_bin_edges([positive, hardest], 30)
+    axes, edges = figure.subplots(), np.histogram_bin_edges(np.append(positive, hardest), 30)
     _pair(axes, edges, positive, hardest, "positive", "hardest negative")
-    axes.axvline(cap, color=INK, ls="--", lw=1, label="cap (90% of positives are above)")
     axes.set(xlabel="score", ylabel="number of anchors")
     axes.legend(loc="upper left", ncols=2, frameon=True, edgecolor="none", framealpha=1)
     return figure, "Histograms of the scores of positives and of hardest negatives."

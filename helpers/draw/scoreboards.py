@@ -35,7 +35,15 @@ def scoreboard(
     show = show or (*(key for key in NAMES if key in results[0].measures), "spread")
     if unknown := set(show) - set(AXES):
         raise ValueError(f"no panel is called {unknown.pop()!r}; choose from {list(AXES)}")
-    figure = canvas(title, min(10.4, 6 + 2 * len(show)), 1.15 + 0.42 * len(results))
+    if absent := (set(show) & set(NAMES)) - set(results[-1].measures):
+        known = [key for key in NAMES if key in results[-1].measures]
+        raise ValueError(f"these results have no {absent.pop()!r}; their scores are {known}")
+    caveat = max(result.caveat for result in results)
+    figure = canvas(
+        title, min(10.4, 6 + 2 * len(show)), 1.15 + 0.42 * len(results) + 0.3 * bool(caveat)
+    )
+    if caveat:
+        figure.supxlabel(caveat, size=10, style="italic")
     row = figure.subplots(1, len(show), sharey=True, squeeze=False)[0]
     told: list[list[str]] = [[] for _result in results]
     for axes, key in zip(row, show):
@@ -62,15 +70,16 @@ def scoreboard(
     lines = ";\n".join(
         f"{name}: {', '.join(parts)}".replace("\n", " ") for name, parts in zip(names, told)
     )
-    return figure, f"Scoreboard, as mean ± standard deviation over seeds.\n{lines}."
+    return (
+        figure,
+        f"Scoreboard, as mean ± standard deviation over seeds.\n{lines}. {caveat}".strip(),
+    )
 
 
 def _accuracy(axes: Axes, y: int, result: Result, key: str, colour: str) -> str:
     measure = getattr(result, key)
     _seeds(axes, y, measure, colour, "D" if result.oracle else "o")
-    noise = 2 * np.std(measure.values) / np.sqrt(len(measure.values))  # about two standard errors
-    worse = result.raw and measure.mean + noise < result.raw.measures[key].mean
-    remark = "worse than raw" if worse else ""
+    remark = "worse than raw" if result.worse_than_raw(key) else ""
     _beside(axes, y, f"{measure}\n{remark}".strip(), VERMILION if remark else INK)
     return f"{NAMES[key]} {measure}" + (f" ({remark})" if remark else "")
 

@@ -115,12 +115,13 @@ def batches() -> Setting:
             rows = as_rows(answer(memory[0], size, rng), "your answer", 1000)
             return order[rows], order[rows]
 
-        def remember(_anchors: Array, encoder: Encoder, step: int, _rng: Generator) -> list[int]:
-            if step % 100 == 99:  # after the last step, the next seed starts again from the pixels
-                memory[0] = _read_only(encoder(houses.inputs[order])) if step < steps - 1 else start
-            return []
+        def remember(batch: Batch, _keep: Array, encoder: Encoder) -> None:
+            if batch.step == steps - 1:  # the next seed starts again from the pixels
+                memory[0] = start
+            elif batch.step % 100 == 99:
+                memory[0] = _read_only(encoder(houses.inputs[order]))
 
-        return {"pair_rule": pair_rule, "extra": remember}
+        return {"pair_rule": pair_rule, "after_step": remember}
 
     recipe = {
         "views": houses.views(),

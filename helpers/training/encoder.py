@@ -11,14 +11,20 @@ from helpers.numerics.vectors import split_length, through_unit
 
 
 class Encoder:
-    """Call it on rows of inputs to get their embeddings. `weights` is one flat array."""
+    """Call it on rows of inputs to get their embeddings. `weights` is one flat array.
 
-    def __init__(self, sizes: Sequence[int], rng: np.random.Generator) -> None:
-        self.sizes = tuple(sizes)
+    It starts at random. With no `rng` it starts as the identity, and has no bias.
+    """
+
+    def __init__(self, sizes: Sequence[int], rng: np.random.Generator | None) -> None:
+        self.sizes, self.biased = tuple(sizes), rng is not None
         self.weights = np.zeros(sum((m + 1) * n for m, n in pairwise(sizes)))
         for matrix, bias in self.layers():
-            matrix[:] = rng.normal(0, np.sqrt(2 / len(matrix)), matrix.shape)
-            bias[:] = rng.normal(0, 0.01, bias.shape)  # so that a blank input has a direction
+            if rng is None:
+                np.fill_diagonal(matrix, 1)
+            else:
+                matrix[:] = rng.normal(0, np.sqrt(2 / len(matrix)), matrix.shape)
+                bias[:] = rng.normal(0, 0.01, bias.shape)  # so that a blank input has a direction
 
     def layers(self) -> list[tuple[Array, Array]]:
         """Each layer's matrix and bias, as views of `weights`."""
@@ -47,7 +53,7 @@ class Encoder:
             gradient = through_unit(gradient, embeddings, lengths)
             parts: list[Array] = []
             for i in reversed(range(len(layers))):
-                parts = [x[i].T @ gradient, gradient.sum(axis=0), *parts]  # for matrix and bias
+                parts = [x[i].T @ gradient, gradient.sum(axis=0) * self.biased, *parts]
                 if i > 0:
                     gradient = gradient @ layers[i][0].T * (x[i] > 0)
             return np.concatenate(parts, axis=None)

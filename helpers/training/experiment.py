@@ -7,11 +7,20 @@ from typing import Any
 import numpy as np
 
 from helpers.domains.dataset import Dataset
+from helpers.domains.own_pairs import PairedDataset
 from helpers.numerics.arguments import Array, as_count
+from helpers.training.encoder import Encoder
 from helpers.training.results import Result, Sweep
-from helpers.training.rules import Batch, PairRule, choose_negatives, count_mistakes
+from helpers.training.rules import Batch, PairRule, count_mistakes, same_row
 from helpers.training.scores import Scores, by_chance, score
 from helpers.training.trainer import Run, as_views, pick_views, train
+
+
+def gentle(anchors: int) -> dict[str, Any]:
+    """For a user's data: start from the inputs as they are, and see each about 20 times."""
+    batch = min(128, anchors)
+    steps = min(150, 20 * anchors // batch)
+    return {"layers": "identity", "rate": 0.001, "temperature": 0.1, "batch": batch, "steps": steps}
 
 
 class Experiment:
@@ -27,12 +36,17 @@ class Experiment:
         self.data, self.seeds = data, [as_count(seed, "each seed", least=0) for seed in seeds]
         as_count(len(self.seeds), "the number of seeds")
         self.recipe = {"views": data.inputs, "pair_rule": pair_rule, **recipe}
-        untrained = [self._train(self.recipe | {"steps": 0}, s)[0].encoder for s in self.seeds]
-        self.raw = Result("raw input", [score(np.asarray, data.exam, s) for s in self.seeds])
-        self.untrained = Result(
-            "untrained", [score(e, data.exam, s) for e, s in zip(untrained, self.seeds)]
-        )
-        self.untrained.encoder = untrained[0]
+        large = data.inputs.size > 3_000_000
+        print("scoring the baselines " * large, end="", flush=True)
+        self.raw = Result("raw input", score(np.asarray, data.exam, *self.seeds))
+        starts = [self._train(self.recipe | {"steps": 0}, seed)[0].encoder for seed in self.seeds]
+        scores = []
+        for start, seed, raw in zip(starts, self.seeds, self.raw.scores):
+            scores += score(start, data.exam, seed) if start.biased else [raw]  # or the identity
+            print("." * large, end="", flush=True)
+        print("\n" * large, end="")
+        self.untrained = Result("untrained", scores)
+        self.untrained.encoder = starts[0]
         self.baselines = [Result("chance", [by_chance(data.exam)]), self.raw, self.untrained]
 
     def run(self, name: str, *, oracle: bool = False, **changes: Any) -> Result:
@@ -68,10 +82,10 @@ class Experiment:
         for seed in self.seeds:
             run, mistakes = self._train(recipe, seed)
             runs.append(run)
-            scores.append(score(run.encoder, self.data.exam, seed) | mistakes)
+            scores.append(score(run.encoder, self.data.exam, seed)[0] | mistakes)
             print(".", end="", flush=True)
         result = Result(name, scores, runs, oracle, recipe)
-        result.raw = self.raw
+        result.raw, result.caveat = self.raw, self.data.caveat
         print(f" ({result.warning})" if result.warning else "", end="")
         return result
 
@@ -80,16 +94,18 @@ class Experiment:
         rows = np.shape(recipe["views"])[-2:-1]
         if rows and rows[0] != len(self.data.labels):
             raise ValueError(f"views has {rows[0]} rows, but the data has {len(self.data.labels)}")
+        if self.data.users_own and "layers" not in recipe:
+            recipe = gentle(len(self.data.anchors)) | recipe
         if self.data.classes is None:
             return train(**recipe, rng=seed), {}
         classes, counts = self.data.classes, np.zeros((2, 2))
 
-        def counted(batch: Batch) -> Array:
-            keep = choose_negatives(recipe.get("negative_rule"), batch)
+        def count(batch: Batch, keep: Array, encoder: Encoder) -> None:
             counts[:] += count_mistakes(classes, batch, keep)
-            return keep
+            if recipe.get("after_step"):
+                recipe["after_step"](batch, keep, encoder)
 
-        options: dict[str, Any] = recipe | {"negative_rule": counted}
+        options: dict[str, Any] = recipe | {"after_step": count}
         run = train(**options, rng=seed)
         false, wrong = 100 * counts[:, 0] / np.maximum(counts[:, 1], 1)
         return run, {"false_share": false, "wrong_share": wrong}
@@ -103,16 +119,18 @@ class Experiment:
         as_count(len(result.runs), f"the number of encoders trained for {result.name!r}")
         first, second = as_views(result.recipe["views"], "views"), result.recipe.get("second_views")
         second = first if second is None else as_views(second, "second_views")
-        size, ranked = min(128, first.shape[1]), []
+        data, ranked = self.data, []
+        rule = data.pair_rule if isinstance(data, PairedDataset) else same_row(data)
+        size = min(128, len(data.anchors))
         for run, seed in zip(result.runs, self.seeds, strict=True):
             rng = np.random.default_rng(seed)
             for _batch in range(10):
-                rows = rng.choice(first.shape[1], size, replace=False)
+                rows, partners = rule(size, rng)
                 a = run.encoder(pick_views(first, rows, rng))
-                p = run.second_encoder(pick_views(second, rows, rng))
+                p = run.second_encoder(pick_views(second, partners, rng))
                 scores = np.where(np.eye(size), -np.inf, a @ p.T)
                 order = np.argsort(-scores, axis=1)[:, :-1]
-                ranked.append((rows, rows[order], np.take_along_axis(scores, order, axis=1)))
+                ranked.append((rows, partners[order], np.take_along_axis(scores, order, axis=1)))
         anchors, negatives, cosines = (
             np.reshape(part, (len(result.runs), 10 * size, -1)) for part in zip(*ranked)
         )

@@ -48,6 +48,7 @@ class Result:
         self.name, self.runs, self.oracle, self.recipe = name, list(runs), oracle, recipe or {}
         self.encoder: Any = self.runs[0].encoder if self.runs else None  # the first seed's
         self.raw: Result | None = None  # the raw input's scores, which training ought to beat
+        self.scores, self.caveat = scores, ""
         self.measures = {key: Measure([each[key] for each in scores]) for key in scores[0]}
 
     def __getattr__(self, key: str) -> Measure:
@@ -69,6 +70,12 @@ class Result:
         nearly = self.runs and self.between.values.min() < NEARLY_COLLAPSED
         return "nearly collapsed" if nearly else ""
 
+    def worse_than_raw(self, key: str) -> bool:
+        """Whether a score is below the raw input's, by more than about two standard errors."""
+        values = self.measures[key].values
+        noise = 2 * np.std(values) / np.sqrt(len(values))
+        return bool(self.raw and values.mean() + noise < self.raw.measures[key].mean)
+
     @property
     def loss(self) -> Measure:
         """The mean loss over the last tenth of training."""
@@ -76,7 +83,8 @@ class Result:
 
     def __repr__(self) -> str:
         told = [f"{NAMES[key]} {value}" for key, value in self.measures.items() if key in NAMES]
-        return f"{self.name}: {', '.join(filter(None, [*told, self.warning]))}"
+        scores = ", ".join(filter(None, [*told, self.warning]))
+        return f"{self.name}: {scores}" + (f". {self.caveat}" if self.caveat else "")
 
 
 class Sweep(list[Result]):

@@ -5,10 +5,9 @@ from collections.abc import Callable
 import numpy as np
 
 from helpers.domains.dataset import Exam, SearchExam
-from helpers.numerics.arguments import Array, Seed, as_classes, as_rng
-from helpers.numerics.blocks import blocks
+from helpers.numerics.arguments import Array, as_classes
+from helpers.numerics.blocks import blocks, one_thread
 from helpers.numerics.vectors import unit
-from helpers.training.trainer import one_thread
 
 DRAWS, NEIGHBOURS = 30, 5
 COLLAPSED = 0.05  # the spread between classes below which everything points almost one way
@@ -22,56 +21,60 @@ Scores = dict[str, float]
 
 
 def by_chance(exam: Exam | SearchExam) -> Scores:
-    """Guessing. Random directions have cosine 0, on average."""
+    """The best blind guess: the commonest class, or any answer. Random directions have cosine 0."""
     if isinstance(exam, SearchExam):
-        return {"recall": 100 / (exam.choices or len(exam.answers)), "within": 1, "between": 1}
-    guess = 100 / len(set(exam.known_labels.tolist()))
+        offered, right = exam.roles
+        guess = (right.sum(axis=1) / offered.sum(axis=1))[right.any(axis=1)].mean()
+        return {"recall": 100 * guess, "within": 1, "between": 1}
+    guess = 100 * np.bincount(as_classes(exam.held_out_labels)[0]).max() / len(exam.held_out)
     return {"few_label": guess, "neighbours": guess, "within": 1, "between": 1}
 
 
-def score(embed: Callable[[Array], Array], exam: Exam | SearchExam, rng: Seed) -> Scores:
-    """Mark an encoder. `rng` picks the few labels."""
+def score(embed: Callable[[Array], Array], exam: Exam | SearchExam, *seeds: int) -> list[Scores]:
+    """Mark an encoder, once for each seed. A seed only picks the few labels."""
     with one_thread():
-        return _search(embed, exam) if isinstance(exam, SearchExam) else _classify(embed, exam, rng)
+        if isinstance(exam, SearchExam):
+            return [_search(embed, exam)] * len(seeds)
+        known, held_out = unit(embed(exam.known)), unit(embed(exam.held_out))
+        classes, _ = as_classes(np.concatenate([exam.known_labels, exam.held_out_labels]))
+        known_classes, truth = np.split(classes, [len(known)])
+        members = [known[known_classes == c] for c in range(classes.max() + 1)]
+        neighbours = 100 * float(np.mean(_vote(known, known_classes, held_out) == truth))
+        rest = {"neighbours": neighbours} | spreads(held_out, truth)
+        return [
+            {"few_label": _few_label(members, exam.shots, held_out, truth, s)} | rest for s in seeds
+        ]
 
 
 def _search(embed: Callable[[Array], Array], exam: SearchExam) -> Scores:
     queries, answers = unit(embed(exam.queries)), unit(embed(exam.answers))
-    cosines = _cosines(queries, answers)
-    if exam.choices:
-        block = np.arange(len(queries)) // exam.choices
-        cosines[block[:, None] != block] = -np.inf
+    offered, right = exam.roles
+    cosines = np.where(offered, _cosines(queries, answers), -np.inf)
     best = cosines == cosines.max(axis=1, keepdims=True)
-    copy, _ = as_classes([row.tobytes() for row in exam.answers])
-    found = best & (copy[:, None] == copy)
-    recall = 100 * float(np.mean(found.sum(axis=1) / best.sum(axis=1)))  # a tie shares the point
-    pair = np.tile(np.arange(len(queries)), 2)
+    found = (best & right).sum(axis=1) / best.sum(axis=1)  # a tie shares the point
+    recall, pair = 100 * float(found[right.any(axis=1)].mean()), np.tile(np.arange(len(queries)), 2)
     return {"recall": recall} | spreads(np.vstack([queries, answers]), pair)
 
 
-def _classify(embed: Callable[[Array], Array], exam: Exam, rng: Seed) -> Scores:
-    known, held_out = unit(embed(exam.known)), unit(embed(exam.held_out))
-    classes, _ = as_classes(np.concatenate([exam.known_labels, exam.held_out_labels]))
-    known_classes, truth = np.split(classes, [len(known)])
-    rng, members = as_rng(rng), [known[known_classes == c] for c in range(classes.max() + 1)]
-
-    few_label = []
+def _few_label(members: list[Array], shots: int, held_out: Array, truth: Array, seed: int) -> float:
+    rng, right = np.random.default_rng(seed), []
     for _draw in range(DRAWS):
-        centres = unit([rng.choice(m, exam.shots, replace=False).sum(axis=0) for m in members])
-        few_label.append(np.mean(_cosines(held_out, centres).argmax(axis=1) == truth))
+        centres = unit([rng.choice(m, shots, replace=False).sum(axis=0) for m in members])
+        right.append(np.mean(_cosines(held_out, centres).argmax(axis=1) == truth))
+    return 100 * float(np.mean(right))
 
+
+def _vote(known: Array, known_classes: Array, held_out: Array) -> Array:
     winners = []
     for part in blocks(len(held_out), len(known), cells=2**23):
         cosines = _cosines(held_out[part], known)
-        rows, votes = np.arange(len(cosines)), np.zeros((len(cosines), len(members)))
+        rows, votes = np.arange(len(cosines)), np.zeros((len(cosines), known_classes.max() + 1))
         for rank in range(min(NEIGHBOURS, len(known))):
             nearest = cosines.argmax(axis=1)
             votes[rows, known_classes[nearest]] += 1 + 0.1 / 2**rank  # a draw goes to the nearer
             cosines[rows, nearest] = -np.inf
         winners.append(votes.argmax(axis=1))
-    neighbours = np.mean(np.concatenate(winners) == truth)
-    accuracies = {"few_label": 100 * np.mean(few_label), "neighbours": 100 * neighbours}
-    return {key: float(value) for key, value in accuracies.items()} | spreads(held_out, truth)
+    return np.concatenate(winners)
 
 
 def _cosines(a: Array, b: Array) -> Array:

@@ -1,15 +1,15 @@
 """The course's one trainer."""
 
 import copy
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import ArrayLike
-from threadpoolctl import threadpool_limits
 
 from helpers.loss import MIN_TEMPERATURE, softmax_loss
 from helpers.numerics.arguments import Array, Seed, as_array, as_count, as_number, as_rng
+from helpers.numerics.blocks import one_thread
 from helpers.training.encoder import Adam, Encoder
 from helpers.training.rules import (
     Batch,
@@ -29,49 +29,6 @@ class NoNegatives(ValueError):
     """A whole run had nothing to push against."""
 
 
-def training_step(
-    towers: tuple[Encoder, Encoder],
-    inputs: tuple[Array, Array],
-    queued: Array,
-    objective: Callable[[Array], tuple[float, Array]],
-    optimisers: Mapping[Encoder, Adam],
-    rate: float,
-) -> tuple[float, Array]:
-    """Embed, score, take the loss and move the weights. Returns the loss and the keys.
-
-    The first tower embeds the anchors, and the second their positives. The two may be one encoder.
-    """
-    a, backward_a = towers[0].forward(inputs[0])
-    p, backward_p = towers[1].forward(inputs[1])
-    keys = np.concatenate([p, queued])
-    loss, gradient = objective(a @ keys.T)
-
-    gradients = {towers[0]: backward_a(gradient @ keys)}
-    if towers[1] in optimisers:  # a queue's key encoder gets no gradient
-        gradients[towers[1]] = gradients.get(towers[1], 0) + backward_p(gradient.T @ a)
-    for tower, optimiser in optimisers.items():
-        optimiser.step(gradients[tower], rate)
-    return loss, keys
-
-
-def batch_loss(
-    loss: Loss, scores: Array, keep: Array, temperature: float, both_ways: bool
-) -> tuple[float, Array]:
-    """The mean loss of a score matrix, and its gradient for the scores."""
-    losses, gradient = loss(scores / temperature, keep)
-    if np.shape(losses) != (len(scores),) or np.shape(gradient) != scores.shape:
-        raise ValueError(
-            f"the loss must return a value for each row (not their mean) and a gradient of shape "
-            f"{scores.shape}, but gave shapes {np.shape(losses)} and {np.shape(gradient)}"
-        )
-    if both_ways:
-        more_losses, more = loss(scores.T / temperature, keep.T)
-        losses, gradient = (losses + more_losses) / 2, (gradient + more.T) / 2
-    if not np.isfinite(losses.sum() + gradient.sum()):
-        raise ValueError("the loss function returned NaN or infinity")
-    return losses.sum() / len(scores), gradient / (len(scores) * temperature)
-
-
 @dataclass(frozen=True)
 class Run:
     encoder: Encoder
@@ -86,7 +43,7 @@ def train(
     negative_rule: NegativeRule | None = None,
     *,
     second_views: ArrayLike | None = None,
-    layers: int | Sequence[int] = (128, 32),
+    layers: int | Sequence[int] | str = (128, 32),
     batch: int = 128,
     steps: int = 400,
     temperature: float = 0.3,
@@ -95,71 +52,106 @@ def train(
     momentum: float = 0.99,
     extra: ExtraRule | None = None,
     loss: Loss | None = None,
+    after_step: Callable[[Batch, Array, Encoder], None] | None = None,
     rng: Seed = 0,
 ) -> Run:
     """Train an encoder on the pairs that the two rules choose. It never sees a label.
 
     `views` is (rows, features), or (versions, rows, features) to use a random version each time.
+    `layers` gives the widths of the network's layers, or is "identity" for one that starts as that.
     With `second_views`, positives come from there through a second, linear tower, and the loss
     runs both ways. With a `queue`, that many earlier positives are candidates too, and positives
     are embedded by a copy of the encoder that follows it with `momentum` and gets no gradient.
     `extra(anchors, encoder, step, rng)` returns more rows, to embed as candidates for every anchor.
     `loss(logits, keep)` replaces InfoNCE; it returns each row's loss and their gradient.
+    `after_step(batch, keep, encoder)` may take notes on each step.
     """
     first, two_towers = as_views(views, "views"), second_views is not None
     second = first if second_views is None else as_views(second_views, "second_views")
     batch, steps = as_count(batch, "batch", most=2048), as_count(steps, "steps", 0, 10**6)
     queue, momentum = as_count(queue, "queue", 0, 8192), as_number(momentum, "momentum", 0, 1)
     temperature = as_number(temperature, "temperature", least=MIN_TEMPERATURE)
-    rate, rng = as_number(rate, "rate", 1e-9, 10), as_rng(rng)
-    layers = [as_count(size, "each layer's size", most=4096) for size in np.ravel(layers)]
-    if not layers:
-        raise ValueError("layers is empty: it needs at least the embedding's size")
-    if first.shape[1] != second.shape[1]:
-        raise ValueError(f"views has {first.shape[1]} rows, but second_views {second.shape[1]}")
-    if batch == 2:
-        refuse_a_list_of_pairs(pair_rule)
+    rate, rng, rows = as_number(rate, "rate", 1e-9, 10), as_rng(rng), first.shape[1]
+    if rows != second.shape[1]:
+        raise ValueError(f"views has {rows} rows, but second_views {second.shape[1]}")
     if two_towers and (queue or extra):
         raise ValueError("second_views needs a square matrix, so it cannot go with queue or extra")
+    if batch == 2:
+        refuse_a_list_of_pairs(pair_rule)
 
-    encoder = Encoder([first.shape[2], *layers], rng)
-    partner = Encoder([second.shape[2], layers[-1]], rng) if two_towers else encoder
-    optimisers = {tower: Adam(tower.weights) for tower in {encoder, partner}}
-    if queue:
-        partner = copy.deepcopy(encoder)
+    # `encoder` embeds the anchors, and `partner` their positives. Usually the two are one.
+    encoder = new_encoder(first.shape[2], layers, rng)
+    partner = Encoder([second.shape[2], encoder.sizes[-1]], rng) if two_towers else encoder
+    partner = copy.deepcopy(encoder) if queue else partner
+    adam, partners_adam = Adam(encoder.weights), Adam(partner.weights)
     rule_rng = rng.spawn(1)[0]  # so that a rule's own draws leave the batches as they were
-    candidates, keys = np.empty(0, int), np.empty((0, layers[-1]))
+    candidates, keys = np.empty(0, int), np.empty((0, encoder.sizes[-1]))
     losses, negatives = np.empty(steps), np.empty(steps)
-
-    def objective(scores: Array) -> tuple[float, Array]:
-        others = ~np.eye(batch, len(candidates), dtype=bool)
-        seen = Batch(anchors, candidates, scores, others, step, rule_rng)
-        keep = choose_negatives(negative_rule, seen)
-        negatives[step] = np.count_nonzero(keep) / batch
-        return batch_loss(loss or softmax_loss, scores, keep, temperature, two_towers)
 
     with one_thread():
         for step in range(steps):
-            anchors, positives = draw_pairs(pair_rule, batch, rng, first.shape[1])
+            # Draw a batch of pairs, and embed a view of each end.
+            anchors, positives = draw_pairs(pair_rule, batch, rng, rows)
             if extra:
-                more = draw_extra(extra(anchors.copy(), encoder, step, rule_rng), first.shape[1])
+                more = draw_extra(extra(anchors.copy(), encoder, step, rule_rng), rows)
                 positives = np.concatenate([positives, more])
+            a, backward_a = encoder.forward(pick_views(first, anchors, rng))
+            p, backward_p = partner.forward(pick_views(second, positives, rng))
             candidates = np.concatenate([positives, candidates[:queue]])
-            inputs = pick_views(first, anchors, rng), pick_views(second, positives, rng)
-            slowing = rate * (1 - step / steps)
-            losses[step], keys = training_step(
-                (encoder, partner), inputs, keys[:queue], objective, optimisers, slowing
-            )
+            keys = np.concatenate([p, keys[:queue]])
+
+            # Score each anchor against each candidate, and take the loss over those that are kept.
+            others = ~np.eye(batch, len(candidates), dtype=bool)
+            scored = Batch(anchors, candidates, a @ keys.T, others, step, rule_rng)
+            keep = choose_negatives(negative_rule, scored)
+            losses[step], gradient = batch_loss(scored.scores, keep, temperature, two_towers, loss)
+            negatives[step] = np.count_nonzero(keep) / batch
+
+            # Pass the gradient back to the weights, and move them.
+            now, for_encoder = rate * (1 - step / steps), backward_a(gradient @ keys)
             if queue:
+                adam.step(for_encoder, now)
                 partner.weights += (1 - momentum) * (encoder.weights - partner.weights)
+            elif two_towers:
+                partners_adam.step(backward_p(gradient.T @ a), now)
+                adam.step(for_encoder, now)
+            else:
+                adam.step(for_encoder + backward_p(gradient.T @ a), now)
+            if after_step:
+                after_step(scored, keep, encoder)
     if steps and not negatives.any():
         raise NoNegatives("no anchor ever had a negative: loosen the negative rule or raise batch")
     return Run(encoder, partner, losses, negatives)
 
 
-def one_thread() -> threadpool_limits:
-    """On matrices this small a second thread gains little, and costs much on a busy computer."""
-    return threadpool_limits(1, "blas")
+def batch_loss(
+    scores: Array, keep: Array, temperature: float, both_ways: bool, loss: Loss | None
+) -> tuple[float, Array]:
+    """The mean loss of a score matrix, and its gradient for the scores."""
+    loss = loss or softmax_loss
+    losses, gradient = loss(scores / temperature, keep)
+    if np.shape(losses) != (len(scores),) or np.shape(gradient) != scores.shape:
+        raise ValueError(
+            f"the loss must return a value for each row (not their mean) and a gradient of shape "
+            f"{scores.shape}, but gave shapes {np.shape(losses)} and {np.shape(gradient)}"
+        )
+    if both_ways:
+        more_losses, more = loss(scores.T / temperature, keep.T)
+        losses, gradient = (losses + more_losses) / 2, (gradient + more.T) / 2
+    if not np.isfinite(losses.sum() + gradient.sum()):
+        raise ValueError("the loss function returned NaN or infinity")
+    return losses.sum() / len(scores), gradient / (len(scores) * temperature)
+
+
+def new_encoder(width: int, layers: int | Sequence[int] | str, rng: np.random.Generator) -> Encoder:
+    if isinstance(layers, str) and layers == "identity":
+        return Encoder(
+            [as_count(width, "the inputs' width, with no layers given,", most=4096)] * 2, None
+        )
+    sizes = [as_count(size, "each layer's size", most=4096) for size in np.ravel(layers)]
+    if not sizes:
+        raise ValueError("layers is empty: it needs at least the embedding's size")
+    return Encoder([width, *sizes], rng)
 
 
 def as_views(views: ArrayLike, name: str) -> Array:

@@ -8,8 +8,9 @@ import pytest
 import scipy.sparse
 import torch
 from lessons import ROOT, solutions
+from sentence_transformers.util import mine_hard_negatives
 
-from helpers import audit, check, info_nce, unit
+from helpers import Sentences, audit, audit_pairs, check, info_nce, mine_negatives, unit
 from helpers.exercises.checker import EXERCISES
 from helpers.loss import softmax_loss
 
@@ -32,21 +33,23 @@ def test_the_pytorch_loss_is_ours(page):
     for ours, theirs in zip(info_nce(a, p, temperature=0.1), (loss.item(), a.grad, p.grad)):
         np.testing.assert_allclose(ours, theirs)
     keep = rng.random((4, 6)) < 0.5
-    masked = page["contrastive_loss"](a[:4], p, 0.1, torch.tensor(keep)).item()
+    keep[:, 4:] = True  # two mined columns, which the rule's own mask does not cover
+    masked = page["contrastive_loss"](a[:4], p, 0.1, keep[:, :4]).item()
     assert masked == pytest.approx(softmax_loss(unit(a[:4]) @ unit(p).T / 0.1, keep)[0].mean())
 
 
-@pytest.mark.parametrize("name", ["plain", "cached"])
+@pytest.mark.parametrize(
+    "name", ["MultipleNegativesRankingLoss", "CachedMultipleNegativesRankingLoss"]
+)
 def test_the_librarys_losses_are_ours(page, name):
+    loss = getattr(page["losses"], name)(page["model"], scale=10)
     model, texts = (
         page["model"],
         [page["queries"][:20], page["answers"][:20], page["answers"][20:40]],
     )
     a, p, mined = map(model.encode, texts)
     with torch.no_grad():
-        two, three = (
-            page[name]([model.preprocess(t) for t in texts[:n]], None).item() for n in (2, 3)
-        )
+        two, three = (loss([model.preprocess(t) for t in texts[:n]], None).item() for n in (2, 3))
     assert two == pytest.approx(info_nce(a, p, temperature=0.1)[0], rel=1e-3)
     assert three == pytest.approx(
         softmax_loss(a @ np.vstack([p, mined]).T / 0.1)[0].mean(), rel=1e-3
@@ -59,15 +62,42 @@ def test_the_sampler_keeps_repeats_apart(page):
     assert batches and all(len({row // 2 for row in batch}) == len(batch) for batch in batches)
 
 
-def test_mining_keeps_its_margin_and_a_small_pool_loses_pairs(page):
-    model, triplets = page["model"], page["triplets"]
-    a, p, n = (model.encode(list(triplets[column])) for column in triplets.column_names)
-    positive = np.vecdot(a, p)
-    assert (np.vecdot(a, n) <= positive - 0.05 * abs(positive) + 1e-5).all()
-    default = page["mine_hard_negatives"](
-        page["pairs"], model, num_negatives=1, relative_margin=0.05
+@pytest.mark.parametrize("corpus", [False, True])
+@pytest.mark.parametrize("skip, cap, margin", [(0, None, None), (3, 0.4, None), (2, None, 0.05)])
+def test_our_miner_agrees_with_the_librarys(page, corpus, skip, cap, margin):
+    """On a chain of pairs, with anchors that have two positives and texts that repeat."""
+    texts, model = Sentences().text, page["model"]
+    queries, answers = texts[:60] + texts[:20], texts[1:61] + texts[40:60]
+    entries = texts if corpus else answers
+    theirs = mine_hard_negatives(
+        page["Dataset"].from_dict({"anchor": queries, "positive": answers}),
+        model,
+        corpus=entries,
+        num_negatives=3,
+        range_min=skip,
+        range_max=len(set(entries)),
+        max_score=cap,
+        relative_margin=margin,
     )
-    assert len(default) < len(triplets)
+    options = {"corpus": model.encode(texts) if corpus else None, "cap": cap, "margin": margin}
+    ours = mine_negatives(model.encode(queries), model.encode(answers), k=3, skip=skip, **options)
+    triplets = {(queries[i], answers[i], entries[j]) for i, j in ours}
+    assert len(triplets) > 150 and triplets == {tuple(row.values()) for row in theirs}
+
+
+def test_its_default_pool_loses_pairs(page):
+    pairs = page["Dataset"].from_dict({"anchor": page["queries"], "positive": page["answers"]})
+    kept = mine_hard_negatives(pairs, page["model"], num_negatives=1, relative_margin=0.05)
+    assert len(kept) < len(page["mined"])
+
+
+def test_a_text_encoded_twice_is_one_item_in_any_precision(page):
+    texts = Sentences().text
+    first, second = (page["model"].encode(texts, batch_size=size) for size in (32, 7))
+    assert not np.array_equal(first, second)
+    for form in (np.float32, np.float16, np.ndarray.tolist):
+        twice = form(np.vstack([first, second]))
+        assert audit_pairs(twice[::-1], twice).candidates == len(set(texts))
 
 
 def test_real_tensors_and_sparse_matrices():

@@ -124,7 +124,7 @@ class TestMark:
         assert {name: sheet[name, "lesson3"]["score"] for name in expected} == expected, summary
         row = sheet["colab", "lesson3"]
         assert row["explanation"] == "<b>Similar</b> rows. ![](picture: see the feedback)"
-        page = (course / "feedback/colab/lesson3.html").read_text(encoding="utf-8")
+        page = (course / "feedback/colab/lesson3 Ana i 7.html").read_text(encoding="utf-8")
         assert row["name"] == "Ana <i>7" and "<h1>Ana &lt;i&gt;7</h1>" in page
         assert "&lt;b&gt;Similar" in page and '<img src="data:image/png;base64,AAAA"' in page
         assert 'alt="Your rule.' in (course / "feedback/Zoé/lesson2.html").read_text("utf-8")

@@ -4,6 +4,7 @@ import faiss
 import numpy as np
 import torch
 from pytorch_metric_learning.utils.loss_and_miner_utils import get_random_triplet_indices
+from sentence_transformers.util import cos_sim
 from sklearn.neighbors import NearestNeighbors
 from torch.nn.functional import cross_entropy, normalize
 
@@ -63,6 +64,28 @@ HARDEST = {
         lambda q, rest, k: NearestNeighbors(n_neighbors=k).fit(rest).kneighbors(q)[0]
     ),
 }
+
+
+def without_own(rows, k):
+    """From each anchor's k + 1 best: the first k that are not its own positive."""
+    own = rows == np.arange(len(rows))[:, None]
+    return np.take_along_axis(rows, np.argsort(own, kind="stable")[:, :k], axis=1)
+
+
+def library_search(anchors, positives, k):
+    """The search inside `mine_hard_negatives`, with its default of 16,384 queries at a time."""
+    parts, positives = torch.from_numpy(anchors).split(16_384), torch.from_numpy(positives)
+    return without_own(
+        torch.cat([cos_sim(a, positives).topk(k + 1).indices for a in parts]).numpy(), k
+    )
+
+
+def faiss_search(anchors, positives, k):
+    a, p = directions(anchors), directions(positives)
+    return without_own(faiss.knn(a, p, k + 1, faiss.METRIC_INNER_PRODUCT)[1], k)
+
+
+MINERS = {"sentence-transformers": library_search, "faiss": faiss_search}
 
 
 def random_triplets(labels, per_anchor):

@@ -46,7 +46,7 @@ def experiment(rng):
         for seed in range(5):
             rng = np.random.default_rng(seed)
             embed = peers.torch_train(views, same_image, Encoder((64, 128, 32), rng), rng, batch)
-            yield score(embed, digits.exam, seed)
+            yield score(embed, digits.exam, seed)[0]
 
     def agree(result, scores):
         np.testing.assert_allclose(
@@ -104,13 +104,28 @@ def audits(rng):
         r = helpers.audit_pairs(points, others)
         return [r.recall_at_1, r.recall_at_10, r.filters["margin"].kept, r.repeat_chance[128]]
 
-    for n, classes in [(3000, 77), (100_000, 2000)]:
+    for n, classes in [(3000, 77), (100_000, 100)]:
         points, labels = clustered(rng, n, 384, classes)
         others = points + 9 * rng.standard_normal(points.shape, np.float32)
         rivals = {"faiss and NumPy": partial(peers.faiss_audit, points, labels)}
         compare(f"`audit`, {n:,} × 384", labelled, rivals, agree)
         rivals = {"faiss and NumPy": partial(peers.faiss_audit_pairs, points, others)}
         compare(f"`audit_pairs`, {n:,} × 384", paired, rivals, agree)
+        product = seconds(partial(np.matmul, others[:3000], points.T))
+        print(f"| their bare product, 3,000 × {n:,} × 384 | | {product * 1e3:,.2f} | NumPy | |")
+
+
+def mine_negatives(rng):
+    def agree(ours, theirs):  # the peers round in float32
+        assert np.mean(ours[:, 1] == theirs.ravel()) > 0.999
+
+    for n in (3000, 20_000):
+        anchors, _ = clustered(rng, n, 384, 100)
+        positives = anchors + 3 * rng.standard_normal(anchors.shape, np.float32)
+        ours = partial(helpers.mine_negatives, anchors, positives, k=5)
+        for name, search in peers.MINERS.items():
+            rival = {name: partial(search, anchors, positives, 5)}
+            compare(f"`mine_negatives`, {n:,} × 384, k = 5", ours, rival, agree)
 
 
 def sample_pairs(rng):
@@ -131,6 +146,6 @@ def sample_pairs(rng):
 
 if __name__ == "__main__":
     print("| Job | Ours (ms) | Fastest peer (ms) | Peer | Speed-up |\n|---|--:|--:|---|--:|")
-    for job in (experiment, audits, info_nce, hardest_negatives, sample_pairs):
+    for job in (experiment, audits, mine_negatives, info_nce, hardest_negatives, sample_pairs):
         if job.__name__ in sys.argv[1:] or len(sys.argv) == 1:
             job(np.random.default_rng(0))

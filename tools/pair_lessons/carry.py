@@ -52,7 +52,8 @@ def _work_for(old: Any, name: str, number: str, given: set[str]) -> tuple[str, l
     def lateness(s: Statement) -> tuple[bool, int, int]:
         """Of several definitions, the one in force is the last that ran before the check."""
         count = code[s.cell].get("execution_count") or 0
-        return 0 < count <= limit, count if count <= limit else 0, s.cell
+        before = 0 < count < limit or s.cell == last
+        return before, count if before else 0, s.cell
 
     def makers(need: str) -> set[Statement]:
         found = [s for s in every if need in s.binds and (need not in s.needs or _defines(s))]

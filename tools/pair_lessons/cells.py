@@ -129,9 +129,12 @@ def verdict_in(cell: Any, number: str) -> str:
 def last_checks(notebook: Any, number: str, given: set[str]) -> list[int]:
     """The cells that may be the student's last check of an exercise.
 
-    A restart resets the cells' counts, so a check is out of date only if another is both further
-    down and has a higher count.
+    A check is out of date if another is both further down and has a higher count. But a count that
+    comes twice shows a restart, and then the counts cannot rule out a check that passed.
     """
+    ran = [
+        cell.execution_count for cell in code_of(notebook).values() if cell.get("execution_count")
+    ]
     counts = {
         n: cell.execution_count
         for n, cell in code_of(notebook).items()
@@ -140,7 +143,12 @@ def last_checks(notebook: Any, number: str, given: set[str]) -> list[int]:
         and verdict_in(cell, number) != "not attempted"
         and not (cell.source.startswith("if ") and fingerprint(cell.source) in given)
     }
-    return [n for n in counts if not any(m > n and counts[m] > counts[n] for m in counts)]
+    return [
+        n
+        for n in counts
+        if not any(m > n and counts[m] > counts[n] for m in counts)
+        or (len(set(ran)) < len(ran) and verdict_in(notebook.cells[n], number) == "correct")
+    ]
 
 
 def in_a_text_cell(notebook: Any, name: str) -> list[Any]:

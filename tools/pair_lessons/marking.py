@@ -60,8 +60,10 @@ def mark(course: Path, folder: Path) -> None:
 
     counted, refusal = record(course, list(best.values()))
     for m in counted:
+        # One path can be two students' in two downloads, so a typed name tells their pages apart.
+        page = " ".join([m.assignment, *re.findall(r"\w+", "" if m.certain else m.name[:60])])
         if m.feedback:
-            write_whole(course / "feedback" / m.student_id / f"{m.assignment}.html", m.feedback)
+            write_whole(course / "feedback" / m.student_id / f"{page}.html", m.feedback)
     if refusal:
         raise ValueError(refusal)
     print(f"The marks are in {course / 'grades.csv'}, and the feedback in {course / 'feedback'}")
@@ -112,7 +114,7 @@ def _mark(
     done = replace(
         blank,
         assignment=assignment,
-        name=name_in(notebook),
+        name=name_in(notebook, given),
         score=sum(test.points for test, outcome in results if outcome.status == "correct"),
         max_score=sum(test.points for test in replay.tests),
         notes="; ".join(notes),

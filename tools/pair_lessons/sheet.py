@@ -126,6 +126,9 @@ def _enter(mark: Mark, sheet: Sheet, written: list[Row]) -> bool:
     if ours:
         written.remove(ours)
     if not lines:
+        for row in map(sheet.__getitem__, sheet.lines()):
+            if new["name"] and (row["name"], row["assignment"]) == (new["name"], new["assignment"]):
+                say(f"{mark.student_id} has a new row, but gives the name in {row['student_id']}'s")
         sheet.add(new)
         written.append(new)
         return True
@@ -170,7 +173,7 @@ def _same_student(row: Row, new: Row, certain: bool) -> bool:
 
 def _as_release_2_wrote(row: Row) -> Row:
     """Release 0.2 kept no record. A score is its own if the notes name each point that it lacks."""
-    lost = len(re.findall(r"(?:^|; )\w+: ", row["notes"]))
+    lost = len(re.findall(r"(?:^|;\s)\w+:\s", row["notes"]))
     if not row["file"] or (
         row["score"] and _number(row["score"]) != _number(row["max_score"]) - lost
     ):
@@ -179,7 +182,7 @@ def _as_release_2_wrote(row: Row) -> Row:
 
 
 def _names(row: list[str]) -> list[str]:
-    return [cell.strip().casefold() for cell in row]
+    return ["_".join(cell.casefold().split()) for cell in row]
 
 
 def _number(text: str) -> float:

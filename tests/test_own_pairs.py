@@ -1,0 +1,134 @@
+"""Pairs as they really come: repeated, with several positives, in any precision."""
+
+import numpy as np
+import pytest
+from answers import searches
+
+from helpers import Dataset, Experiment, PairedDataset, audit_pairs, draw, mine_negatives, same_row
+
+RNG = np.random.default_rng(0)
+TEXTS = RNG.normal(size=(12, 48))[np.arange(360) % 12] + RNG.normal(size=(360, 48))
+TEXTS /= np.linalg.norm(TEXTS, axis=1, keepdims=True)
+ROWS = np.arange(180)
+SHAPES = {  # each as the anchors' texts and the positives'
+    "plain": (ROWS, ROWS + 180),
+    "five positives": (ROWS % 36, ROWS + 180),
+    "a chain": (ROWS, ROWS + 12),
+    "shared passages": (ROWS, 180 + ROWS % 24),
+    "whole pairs twice": (ROWS % 90, ROWS % 90 + 180),
+}
+FORMS = {"float32": np.float32, "float16": np.float16, "lists": np.ndarray.tolist}
+
+
+def encoded(rows, form, rng):
+    """As a model gives them: a text differs a little each time."""
+    return FORMS[form]((TEXTS[rows] + rng.normal(0, 3e-8, (len(rows), 48))).astype("f"))
+
+
+@pytest.mark.parametrize("form", FORMS)
+@pytest.mark.parametrize("shape", SHAPES)
+def test_the_audit_the_split_and_the_raw_score_see_distinct_items(shape, form):
+    rng = np.random.default_rng(1)
+    anchors, positives = (encoded(rows, form, rng) for rows in SHAPES[shape])
+    clean = TEXTS[SHAPES[shape][0]], TEXTS[SHAPES[shape][1]]
+    lists = searches(*clean, clean[1], "cosine").values()
+    better = np.array([sum(s > max(own) for s, _ in rest) for own, rest in lists])
+    report = audit_pairs(anchors, positives)
+    assert (report.recall_at_1, report.recall_at_10) == (np.mean(better < 1), np.mean(better < 10))
+
+    data = PairedDataset(anchors, positives)
+    held, kept = (
+        set((np.vstack(side) @ TEXTS.T).argmax(axis=1))
+        for side in [(data.exam.queries, data.exam.answers), [data.inputs]]
+    )
+    assert not held & kept and len(data.exam.queries) > 30 and len(data.dropped) <= 2
+    assert len(data.anchors) + len(data.exam.queries) + len(data.dropped) == 180
+    raw = Experiment(data, data.pair_rule, seeds=[0]).raw.recall.mean
+    assert raw == pytest.approx(100 * audit_pairs(data.exam.queries, data.exam.answers).recall_at_1)
+
+
+@pytest.mark.parametrize("metric, cap", [("cosine", 0.45), ("euclidean", -1.05)])
+@pytest.mark.parametrize("shape", SHAPES)
+@pytest.mark.parametrize("corpus", [None, TEXTS[np.arange(400) % 300]], ids=["positives", "corpus"])
+def test_mining_against_brute_force(shape, corpus, metric, cap):
+    anchors, positives = (TEXTS[rows] for rows in SHAPES[shape])
+    lists = searches(anchors, positives, positives if corpus is None else corpus, metric)
+    firsts = [SHAPES[shape][0].tolist().index(text) for text in SHAPES[shape][0]]
+    for k, skip, top, margin in [
+        (1, 0, 9, None),
+        (4, 3, cap, None),
+        (3, 1, 9, 0.2),
+        (500, 0, cap, 0),
+    ]:
+        expected = []
+        for row, (own, rest) in enumerate(map(lists.get, firsts)):
+            limit = top if margin is None else min(top, min(own) - margin * abs(min(own)))
+            expected += [[row, j] for s, j in rest if s < limit][skip : skip + k]
+        options = {"k": k, "skip": skip, "cap": None if top == 9 else top, "margin": margin}
+        mined = mine_negatives(anchors, positives, corpus=corpus, metric=metric, **options)
+        assert mined.tolist() == expected
+    if corpus is not None:
+        found = np.mean([max(own) > rest[0][0] for own, rest in lists.values()])
+        assert audit_pairs(anchors, positives, corpus=corpus, metric=metric).recall_at_1 == found
+
+
+@pytest.mark.parametrize("seed", range(6))
+def test_mining_among_many_ties(seed):
+    anchors, positives = np.random.default_rng(seed).integers(0, 3, (2, 300, 3 + seed))
+    lists = searches(anchors, positives, positives, "euclidean")
+    mined = mine_negatives(
+        0.1 * anchors + 7, 0.1 * positives + 7, k=5, margin=0, metric="euclidean"
+    )
+    for row, (own, rest) in lists.items():
+        gaps = positives[mined[mined[:, 0] == row, 1]] - anchors[row]
+        assert -np.linalg.norm(gaps, axis=1) == pytest.approx(
+            [s for s, _ in rest if s < min(own)][:5]
+        )
+
+
+def test_when_nothing_passes_nothing_comes_back():
+    assert mine_negatives(TEXTS[:9], TEXTS[9:18], cap=-1).shape == (0, 2)
+    assert mine_negatives(TEXTS[:9], TEXTS[9:18], skip=20).shape == (0, 2)
+
+
+def test_copies_are_found_among_many_rows_in_half_precision():
+    rng = np.random.default_rng(0)
+    texts, rows = rng.normal(size=(20_000, 32)), rng.integers(20_000, size=40_000)
+    positives = (texts[rows] + rng.normal(0, 1e-6, (40_000, 32))).astype(np.float16)
+    report = audit_pairs(rng.normal(size=(40_000, 32)), positives)
+    assert (report.repeated_anchors, report.candidates) == (0, len(set(rows)))
+
+
+def test_labelled_copies_stay_on_one_side():
+    data = Dataset(encoded(ROWS % 60, "float16", np.random.default_rng(0)), ROWS % 12)
+    held, kept = (set((x @ TEXTS.T).argmax(axis=1)) for x in (data.exam.held_out, data.inputs))
+    assert not held & kept and len(held) > 10
+
+
+@pytest.mark.parametrize("scale", [1, 1e-4])
+def test_by_default_training_starts_from_the_inputs_and_does_not_wreck_them(scale):
+    positives = TEXTS + np.random.default_rng(0).normal(0, 0.15, TEXTS.shape)
+    data = PairedDataset(scale * TEXTS, scale * positives)
+    task = Experiment(data, data.pair_rule, seeds=[0, 1])
+    np.testing.assert_allclose(task.untrained.encoder(TEXTS), TEXTS)
+    result = task.run("")
+    assert 50 < task.raw.recall.mean < result.recall.mean + 3
+    assert task.run("", layers=(128, 32)).recall.mean < result.recall.mean - 10
+    assert "cannot see" in repr(result) and "cannot see" in draw.scoreboard("T", [result]).alt
+    with pytest.raises(ValueError, match="no 'few_label'"):
+        draw.scoreboard("T", [result], "few_label")
+    anchors, negatives, _ = task.rank_negatives(result)
+    assert anchors.max() < len(data.anchors) <= negatives.min()
+
+
+def test_each_anchor_brings_one_of_its_own_mined_negatives():
+    data = PairedDataset(TEXTS[:180], TEXTS[180:])
+    extra, rng = data.extra_rule([[7, 3], [2, 5], [7, 4]]), np.random.default_rng(0)
+    brought = {tuple(extra(np.array([7, 1, 2]), None, 0, rng) - 120) for _ in range(30)}
+    assert brought == {(3, 5), (4, 5)}
+
+
+def test_chance_allows_for_unequal_classes():
+    data = Dataset(TEXTS[:300], np.arange(300) < 30)
+    chance = Experiment(data, same_row(data), seeds=[0]).baselines[0]
+    assert chance.few_label.mean == chance.neighbours.mean == 90
