@@ -31,7 +31,9 @@ def sorting_key(space: Space) -> Array:
 def tolerance(space: Space, distances: Array | float) -> Array:
     """How far the rounding of the input could move a distance from each of these rows."""
     varying = np.ptp(space.points[:: 1 + len(space.points) // 1000], axis=0) > 0
-    squares = [np.square(space[part]) @ varying for part in blocks(len(space), space.width)]
+    squares = [
+        np.vecdot(np.square(space[part]), varying) for part in blocks(len(space), space.width)
+    ]
     lengths = np.sqrt(np.hstack(squares))[:, None]
     return 2 * np.finfo(space.points.dtype).eps * (lengths + distances) + 1e-9 * distances
 

@@ -18,7 +18,7 @@ MAX_ROWS = 2_000_000
 def places(*spaces: Space) -> tuple[Array, float]:
     """Each row's place along some random directions, and the distance within which copies lie."""
     sample = np.vstack([space.sample() for space in spaces])
-    spread = np.quantile(np.linalg.norm(sample - np.median(sample, axis=0), axis=1), 0.99)
+    spread = np.quantile(np.linalg.norm(sample - np.median(sample[::7], axis=0), axis=1), 0.99)
     directions = np.random.default_rng(0).normal(size=(sample.shape[1], AXES))
     directions[np.ptp(sample, axis=0) == 0] *= 1e-9  # a large constant column would drown the rest
     return np.vstack([space.project(directions) for space in spaces]), TOLERANCE * float(spread)
@@ -43,7 +43,7 @@ def find_copies(*spaces: Space) -> Array:
 
     for grid in range(GRIDS):
         cells = where / (100 * near or 1) + rng.random(AXES)
-        cell = np.floor(cells) @ rng.integers(1, 2**20, AXES) % 2**36
+        cell = np.vecdot(np.floor(cells), rng.integers(1, 2**20, AXES)) % 2**36
         line = np.argsort(cell + cells[:, grid] % 1)
         line = line[leader[line] == line]
         follows = np.append(False, np.diff(cell[line]) == 0)

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from helpers.numerics.arguments import Array, as_array
-from helpers.numerics.blocks import blocks, on_all_cores
+from helpers.numerics.blocks import blocks, on_all_cores, one_thread
 from helpers.numerics.vectors import split_length
 
 
@@ -58,7 +58,8 @@ class Space:
 
     def project(self, directions: Array) -> Array:
         """Each row's dot product with each column of `directions`, in the input's precision."""
-        products = self.points @ directions.astype(self.points.dtype)
+        with one_thread():  # or BLAS's threads would still be spinning when ours start
+            products = self.points @ directions.astype(self.points.dtype)
         return (products * self.factors[:, None])[self.order]
 
 

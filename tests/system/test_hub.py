@@ -60,7 +60,7 @@ def test_two_students_run_a_lesson_each_in_their_own_copy(tmp_path):
             wait_until_ready(page)
             run_all(page, len(code_cells(read(number))))
             page.locator(".jp-CodeCell", has_text="draw.slider").scroll_into_view_if_needed()
-            expect(page.locator(".noUi-handle")).to_have_count(1)
+            expect(page.locator(".pair-slider input")).to_have_count(1)
         for name in ("ana", "budi"):
             children = psutil.Process(hub.pid).children(recursive=True)
             own = [p for p in children if p.environ().get("JUPYTERHUB_USER") == name]
