@@ -38,6 +38,7 @@ EARNS = {
         (RIGHT.replace("batch", "batch_v2"), 4),
         ("check('3.2', largest_batch_v2)", 5, YES),
     ],
+    "a lambda in the check": [('check("3.2", lambda b, n: int((b / n) ** 0.5 / 2))', 2, YES)],
     "an unrun draft": [(RIGHT, 2), (CHECK, 3, YES), (WRONG, None)],
     "an unrun draft above the check": [(RIGHT, 2), (WRONG, None), (CHECK, 3, YES)],
     "a later draft": [(RIGHT, 2), (CHECK, 3, YES), (WRONG, 4)],

@@ -79,10 +79,11 @@ def test_an_id_that_lost_its_zeros_keeps_its_row(path):
 
 def test_a_worse_late_file_lowers_nothing_and_a_better_one_counts(path, capsys):
     record(path.parent, [ana(3, explanation="First.")])
-    assert record(path.parent, [ana(1, "late.ipynb")])[0] == []
+    assert record(path.parent, [ana(1, "late.ipynb", explanation="Second.")])[0] == []
     assert "kept 3 from ana.ipynb" in capsys.readouterr().out and column(path, "score") == ["3"]
     record(path.parent, [ana(4, "later.ipynb")])
     assert (column(path, "score"), column(path, "file")) == (["4"], ["later.ipynb"])
+    assert column(path, "explanation") == ["First.\n\nSecond."]
 
 
 def test_one_path_with_two_names_is_two_students(path):
@@ -128,6 +129,7 @@ def test_a_sheet_from_release_2(path):
     ]
     resave(path, [header, *old])
     files = [("late/ana.ipynb", "late/ana"), ("bo.ipynb", "bo")]
+    record(path.parent, [Mark(*each, "lesson1", 1, 5) for each in files])
     record(path.parent, [Mark(*each, "lesson1", 5, 5) for each in files])
     assert column(path, "student_id") == ["late/ana", "bo"] and column(path, "score") == ["5", "4"]
     assert len(column(path, "explanation")[0]) == 200_000

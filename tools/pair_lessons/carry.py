@@ -21,8 +21,8 @@ def carry_over(old: Any, new: Any, names: dict[str, str], given: set[str]) -> li
             continue
         name, call = names[stub.id], cells.check_call(check.source)
         answer, parts = _work_for(old, name, call[1] if call else name, given)
-        if parts := [part for part in parts if part not in set_up]:
-            stub.source = "\n\n\n".join(parts)
+        if parts or answer != name:
+            stub.source = "\n\n\n".join(part for part in parts if part not in set_up) or stub.source
             check.source = f'check("{call[1]}", {answer})' if call else check.source
             check.outputs, check.execution_count = [], None  # it still says "not attempted"
             carried.append(name)
@@ -63,7 +63,7 @@ def _work_for(old: Any, name: str, number: str, given: set[str]) -> tuple[str, l
     wanted = cells.statements(answer)[0].needs
     taken = homes = {s for need in wanted for s in makers(need) & own}
     if not homes:
-        return name, []
+        return answer, []
     taken = taken | {s for s in every if s.cell in {home.cell for home in homes}}
     while True:
         more = {s for need in {"*"}.union(*(s.needs for s in taken)) for s in makers(need)}
@@ -92,17 +92,10 @@ def _defines(statement: Statement) -> bool:
 
 def _checked_in(source: str, number: str) -> str:
     """The second argument of the cell's last `check` of this exercise."""
-    found = ""
-    for statement in cells.statements(source):
-        try:
-            calls = [n for n in ast.walk(ast.parse(statement.text)) if isinstance(n, ast.Call)]
-        except SyntaxError:
-            continue
-        for call in calls:
-            if ast.unparse(call.func).endswith("check") and len(call.args) > 1:
-                found = (
-                    ast.unparse(call.args[1])
-                    if ast.unparse(call.args[0]).strip("'") == number
-                    else found
-                )
-    return found
+    try:
+        tree = ast.parse("\n".join(statement.text for statement in cells.statements(source)))
+    except SyntaxError:
+        return ""
+    calls = [node for node in ast.walk(tree) if isinstance(node, ast.Call) and len(node.args) > 1]
+    calls = [call for call in calls if ast.unparse(call.args[0]).strip("'") == number]
+    return ast.unparse(max(calls, key=lambda call: call.lineno).args[1]) if calls else ""

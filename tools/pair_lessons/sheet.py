@@ -38,7 +38,7 @@ class Sheet:
 
     def __init__(self, content: bytes) -> None:
         try:
-            text = content.decode("utf-8-sig").strip("\0") or ",".join(COLUMNS)
+            text = content.decode("utf-8-sig") or ",".join(COLUMNS)
         except UnicodeDecodeError:
             raise ValueError('it is not UTF-8: save it as "CSV UTF-8"') from None
         csv.field_size_limit(2**31 - 1)
@@ -104,10 +104,8 @@ def record(course: Path, marks: list[Mark]) -> tuple[list[Mark], str]:
         for mark in marks:
             sheet.add(mark.row())
         write_whole(spare := _unused(path, "grades-new"), sheet.as_bytes())
-        return (
-            marks,
-            f"{path} is left as it was, because {error}. The new marks are in {spare.name}",
-        )
+        reason = f"{path} is left as it was, because {error}. The new marks are in {spare.name}"
+        return marks, reason
     write_whole(log, json.dumps(written).encode())
     return counted, ""
 
@@ -116,69 +114,65 @@ def _enter(mark: Mark, sheet: Sheet, written: list[Row]) -> bool:
     """Enter one mark. Returns False if an earlier file of the student's is better."""
     new = mark.row()
     ours = next((row for row in written if _same_student(row, new, mark.certain)), {})
-    # A spreadsheet may rewrite an id, as from 007 to 7, so the file's name finds a row too.
-    lines = [
-        n
-        for n in sheet.lines()
-        for row in (new, ours)
-        if row and _same_student(sheet[n], row, mark.certain)
-    ]
     if ours:
         written.remove(ours)
-    if not lines:
+    known = [new, ours] if ours else [new]
+    lines = (
+        n for n in sheet.lines() for row in known if _same_student(sheet[n], row, mark.certain)
+    )
+    if (line := next(lines, None)) is None:
         for row in map(sheet.__getitem__, sheet.lines()):
             if new["name"] and (row["name"], row["assignment"]) == (new["name"], new["assignment"]):
                 say(f"{mark.student_id} has a new row, but gives the name in {row['student_id']}'s")
         sheet.add(new)
         written.append(new)
         return True
-    row, who = sheet[lines[0]], f"{mark.student_id}, {mark.assignment}"
+
+    row, who = sheet[line], f"{mark.student_id}, {mark.assignment}"
     ours = ours or _as_release_2_wrote(row)
-    if _number(ours.get("score", "")) > _number(new["score"]):
+    words = _joined(ours["explanation"], new["explanation"])  # from every file of the student's
+    counts = _number(new["score"]) >= _number(ours["score"])
+    if not counts:
         say(f"{who}: kept {row['score']} from {ours['file']}, since {mark.file} scores less")
-        written.append(row | ours)
-        return False
-    changes = {}
+    new = (new if counts else ours) | {"explanation": words}
     for column, value in new.items():
-        typed = row[column] and not _equal(row[column], ours.get(column, ""))
         if _equal(row[column], value):
             continue
+        typed = row[column] and not _equal(row[column], ours[column])
         if not typed:
-            changes[column] = value
-        elif column in ("notes", "explanation") and value not in row[column] + ours.get(column, ""):
-            changes[column] = f"{row[column]}\n\n{value}"
-        if column == "score" and row[column]:
+            sheet[line] = {column: value}
+        elif column in ("notes", "explanation") and value != ours[column]:
+            sheet[line] = {column: _joined(row[column], value)}
+        if column == "score" and row[column] and counts:
             outcome = "stays, as it was not written by this command" if typed else "is replaced"
             say(f"{who}: the checks give {value or 'no mark'}. The sheet's {row[column]} {outcome}")
-    sheet[lines[0]] = changes
     written.append(new)
-    return True
+    return counts
+
+
+def _joined(old: str, new: str) -> str:
+    return new if old in new else old if new in old else f"{old}\n\n{new}"
 
 
 def _same_student(row: Row, new: Row, certain: bool) -> bool:
     """A row with no assignment is a file that could not be read, and has now come again."""
-    if row["assignment"] not in (new["assignment"], ""):
+    names = {each["name"].casefold() for each in (row, new)} - {""}
+    if row["assignment"] not in (new["assignment"], "") or (len(names) > 1 and not certain):
         return False
-    if (
-        not certain
-        and row["name"]
-        and new["name"]
-        and row["name"].casefold() != new["name"].casefold()
-    ):
-        return False
-    return _equal(row["file"], new["file"]) or row["student_id"].lstrip("'") == new[
-        "student_id"
-    ].lstrip("'")
+    # A spreadsheet may rewrite an id, as from 007 to 7, so the file's name finds a row too.
+    return any(row[key].lstrip("'") == new[key].lstrip("'") for key in ("file", "student_id"))
 
 
 def _as_release_2_wrote(row: Row) -> Row:
     """Release 0.2 kept no record. A score is its own if the notes name each point that it lacks."""
     lost = len(re.findall(r"(?:^|;\s)\w+:\s", row["notes"]))
-    if not row["file"] or (
-        row["score"] and _number(row["score"]) != _number(row["max_score"]) - lost
-    ):
-        return {}
-    return {column: row[column] for column in ("file", "student_id", "score", "max_score")}
+    adds_up = not row["score"] or _number(row["score"]) == _number(row["max_score"]) - lost
+    own = (
+        ("file", "student_id", "assignment", "score", "max_score")
+        if row["file"] and adds_up
+        else ()
+    )
+    return {column: row[column] if column in own else "" for column in COLUMNS}
 
 
 def _names(row: list[str]) -> list[str]:
