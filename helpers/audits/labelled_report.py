@@ -11,8 +11,6 @@ from helpers.numerics.arguments import Seed
 if TYPE_CHECKING:
     from helpers.draw.picture import Picture
 
-WITH_LABELS = "hardest_negatives(points, labels), which never returns a classmate"
-
 
 class Report(Audit, Page):
     def findings(self) -> list[str]:
@@ -53,10 +51,11 @@ class Report(Audit, Page):
                 "classmates are hardly closer than other rows. Check that the labels line up with "
                 "the rows. If they do, these embeddings cannot yet tell which negatives are hard."
             )
+        call = f'hardest_negatives(points, labels, metric="{self.metric}")'
         if self.skip == 0:
             return (
                 f"under {FEW:.0%} of the nearest rows are false, so mining needs no skip. Where "
-                f"you have labels, use {WITH_LABELS}."
+                f"you have labels, use {call}."
             )
         unlabelled = (
             f"do not mine: over {FEW:.0%} are still false at rank {min(RANKS[-1], self.rows - 1)}."
@@ -64,7 +63,7 @@ class Report(Audit, Page):
             else f"skip the {self.skip} nearest, after which under {FEW:.0%} are false. More "
             "rows than these need a longer skip."
         )
-        return f"mine with {WITH_LABELS}. On rows without labels, {unlabelled}"
+        return f"mine with {call}, which takes no classmate. On rows without labels, {unlabelled}"
 
     def picture(self) -> "Picture":
         from helpers.draw.distributions import distances
