@@ -82,6 +82,14 @@ def test_a_prediction_above_the_answer_counts_and_notes_in_other_sections_do_not
     assert explanation(notebook, GIVEN) == "I guess 30."
 
 
+@pytest.mark.parametrize("prompt, tags", [("{given} Mine.", []), ("Mine.", ["explanation"])])
+def test_with_no_heading_the_tag_or_the_prompt_finds_the_explanation(prompt, tags):
+    notebook = written(prompt)
+    notebook.cells = [cell for cell in notebook.cells if tagged(cell, "explanation")]
+    notebook.cells[0].metadata.tags = tags
+    assert explanation(notebook, GIVEN) == "Mine."
+
+
 def test_a_pasted_picture_is_kept_in_either_form():
     notebook = written("{given}", "![a](data:image/png;base64,AAAA) and ![b](attachment:b.png)")
     (cell,) = [cell for cell in notebook.cells if "attachment:" in cell.source]

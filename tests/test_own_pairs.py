@@ -4,7 +4,16 @@ import numpy as np
 import pytest
 from answers import searches
 
-from helpers import Dataset, Experiment, PairedDataset, audit_pairs, draw, mine_negatives, same_row
+from helpers import (
+    Club,
+    Dataset,
+    Experiment,
+    PairedDataset,
+    audit_pairs,
+    draw,
+    mine_negatives,
+    same_row,
+)
 
 RNG = np.random.default_rng(0)
 TEXTS = RNG.normal(size=(12, 48))[np.arange(360) % 12] + RNG.normal(size=(360, 48))
@@ -132,3 +141,8 @@ def test_chance_allows_for_unequal_classes():
     data = Dataset(TEXTS[:300], np.arange(300) < 30)
     chance = Experiment(data, same_row(data), seeds=[0]).baselines[0]
     assert chance.few_label.mean == chance.neighbours.mean == 90
+
+
+def test_the_courses_own_data_still_starts_at_random():
+    club = Club()
+    assert Experiment(club, same_row(club), seeds=[0]).untrained.encoder.sizes == (34, 128, 32)
