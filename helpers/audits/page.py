@@ -41,7 +41,7 @@ class Page(ABC):
         findings = "".join(f"<li>{as_html(text)}</li>" for text in self.findings())
         page = (
             f"<ul>{findings}</ul>{table(header, rows)._repr_html_()}{bundle['text/html']}"
-            f"<p><b>Next step:</b> {as_html(self.next_step())}</p>"
+            f"<p><strong>Next step:</strong> {as_html(self.next_step())}</p>"
         )
         return bundle | {"text/html": page, "text/plain": repr(self)}
 

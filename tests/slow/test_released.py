@@ -14,6 +14,8 @@ def test_a_released_copy_runs_and_its_answers_pass(release, exercises, number):
         if re.search(
             "(marks|simulated)=", cell.source
         ):  # two figures of 0.1, as the changelog says
+            with pytest.raises(TypeError, match="marks|simulated"):
+                run_cell(cell.source, names)
             continue
         _, value = run_cell(cell.source.replace("SEEDS = range(5)", "SEEDS = range(1)"), names)
         if "check" in cell.metadata.tags:

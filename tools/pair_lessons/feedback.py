@@ -13,7 +13,7 @@ PAGE = """<!doctype html>
 <title>Feedback on {{ mark.assignment }}</title>
 <style>
 body { font: 16px/1.5 sans-serif; max-width: 50em; margin: 2em auto; padding: 0 1em }
-pre { overflow-x: auto } img { max-width: 100% } .words { white-space: pre-wrap }
+pre { white-space: pre-wrap } img { max-width: 100% } .words { white-space: pre-wrap }
 </style>
 <h1>{{ mark.name or mark.student_id }}</h1>
 <p>{{ mark.assignment }}: <b>{{ "%g of %g" % (mark.score, mark.max_score) }}</b>,
