@@ -92,6 +92,7 @@ def _statement(node: ast.stmt, python: str, cell: int) -> Statement:
         *_inner_reads(table)
     }
     needs |= binds & {ast.unparse(n.target) for n in ast.walk(node) if isinstance(n, ast.AugAssign)}
+    needs = {name for name in needs if not name.startswith(("__", "."))}  # the compiler's own
     stub = isinstance(node, ast.FunctionDef) and body_of(node) in STUBS
     return Statement(cell, node.lineno, text, frozenset(binds), frozenset(needs), stub)
 
