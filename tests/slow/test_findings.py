@@ -203,10 +203,10 @@ class TestLesson2(Shared):
         results = [lesson.plain, lesson.helped, lesson.many, lesson.skipped, *lesson.tried]
         assert min(result.between.values.min() for result in results) > 0.7
 
-    def test_only_semi_hard_mining_avoids_the_collapse(self, lesson):
+    def test_semi_hard_mining_avoids_the_collapse_and_a_warm_up_only_in_a_long_run(self, lesson):
         hardest, warmed, semi = lesson.singles
-        assert hardest.collapsed and not semi.warning and warmed.between.mean < semi.between.mean
-        assert warmed.warning or self.times > 1
+        assert hardest.collapsed and not semi.warning
+        assert bool(warmed.warning) == (self.times == 1)
         assert min(few(*lesson.singles)) > 50
 
 
