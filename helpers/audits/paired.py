@@ -91,9 +91,8 @@ def measure(
         if np.isfinite(squares).mean() > 0.5:
             margin_false = float(np.mean((of_rows[found] == of_anchors[:, None])[squares < np.inf]))
     blur, real = tolerance(queries, np.sqrt(own)), np.isfinite(hard.far)
-    first, tenth = (
-        _found(hard, np.sqrt(own), blur, _tied_positives(pairs, asked, blur), k) for k in (1, 10)
-    )
+    tied = _tied_positives(pairs, asked, blur)
+    first, tenth = (_found(hard, np.sqrt(own), blur, tied, k) for k in (1, 10))
 
     def passing(keep: Array) -> Filter:
         keep = keep & real

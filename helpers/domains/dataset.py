@@ -37,17 +37,15 @@ class SearchExam:
     @cached_property
     def roles(self) -> tuple[Array, Array]:
         """For each distinct query: which answers it chooses among, and which of those are right."""
-        block = np.arange(len(self.queries)) // (self.choices or len(self.queries))
-        query, answer = np.split(item_numbers(self.queries, self.answers), 2) + block * 2 * len(
-            block
-        )
-        asked, listed = (np.unique(items, return_index=True)[1] for items in (query, answer))
-        right = np.zeros((len(block), len(block)), bool)
-        right[
-            asked[np.searchsorted(query[asked], query)],
-            listed[np.searchsorted(answer[listed], answer)],
-        ] = True
-        offered = np.isin(np.arange(len(block)), listed) & (block[:, None] == block)
+        n = len(self.queries)
+        block = np.arange(n) // (self.choices or n)
+        items = item_numbers(self.queries, self.answers).reshape(2, n)
+        query, answer = items + 2 * n * block  # so that no two blocks share an item
+        _, asked, query_of = np.unique(query, return_index=True, return_inverse=True)
+        _, listed, answer_of = np.unique(answer, return_index=True, return_inverse=True)
+        right = np.zeros((n, n), bool)
+        right[asked[query_of], listed[answer_of]] = True
+        offered = np.isin(np.arange(n), listed) & (block[:, None] == block)
         return right | (offered & (query[:, None] != answer)), right
 
 

@@ -47,8 +47,7 @@ def losses(title: str, results: Sequence[Result]) -> Picture:
         curve = [Measure(curves[:, steps].mean(axis=1)) for steps in stretches]
         chance = float(np.mean([np.log(run.negatives[-1] + 1) for run in result.runs]))
         top = max(top, chance, *(point.values.max() for point in curve))
-        name = f"{result.name} ({result.warning})" if result.warning else result.name
         ends = [int(steps[-1]) + 1 for steps in stretches]
         levels = {f"chance: {chance:.2f}": chance}
-        panels.append(Panel("step", ends, "loss", {"loss": curve}, name, levels=levels))
+        panels.append(Panel("step", ends, "loss", {"loss": curve}, result.label(), levels=levels))
     return chart(title, *(replace(panel, ylim=(0, 1.05 * top)) for panel in panels))

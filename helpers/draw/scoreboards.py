@@ -62,13 +62,12 @@ def scoreboard(
         axes.set(xlabel=AXES[key], ylim=(len(results) - 0.5, -0.5), xmargin=0.07)
         axes.tick_params(axis="y", length=0)
         axes.spines["left"].set_visible(False)
-    names = [f"{r.name}\n({r.warning})" if r.warning else r.name for r in results]
-    row[0].set_yticks(range(len(results)), names)
+    row[0].set_yticks(range(len(results)), [result.label("\n") for result in results])
     if target is not None:
         row[0].axvline(target, color=INK, lw=1.2, ls="--")
         row[0].text(target, -0.5, f"to beat: {target:g}", ha="center", va="bottom", size=10)
     lines = ";\n".join(
-        f"{name}: {', '.join(parts)}".replace("\n", " ") for name, parts in zip(names, told)
+        f"{r.label()}: {', '.join(parts)}".replace("\n", " ") for r, parts in zip(results, told)
     )
     return (
         figure,

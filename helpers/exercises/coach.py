@@ -112,8 +112,7 @@ def _train(lab: Lab, rule: Watched) -> Verdict:
 
 
 def _line(lab: Lab, result: Result) -> str:
-    name = f"{result.name} ({result.warning})" if result.warning else result.name
     return (
-        f"{name}: {NAMES[lab.score]} {result.measures[lab.score]}; wrong positives "
+        f"{result.label()}: {NAMES[lab.score]} {result.measures[lab.score]}; wrong positives "
         f"{result.wrong_share.mean:.0f}%, false negatives {result.false_share.mean:.0f}%"
     )

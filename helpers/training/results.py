@@ -70,6 +70,10 @@ class Result:
         nearly = self.runs and self.between.values.min() < NEARLY_COLLAPSED
         return "nearly collapsed" if nearly else ""
 
+    def label(self, gap: str = " ") -> str:
+        """The name, with any warning after it."""
+        return f"{self.name}{gap}({self.warning})" if self.warning else self.name
+
     def worse_than_raw(self, key: str) -> bool:
         """Whether a score is below the raw input's, by more than about two standard errors."""
         values = self.measures[key].values
