@@ -6,7 +6,7 @@ from numpy.typing import ArrayLike
 from helpers.numerics.arguments import Array, as_classes, as_count, as_number
 from helpers.numerics.copies import Pairs
 from helpers.numerics.distances import Space, in_metric, score_of, squares_at
-from helpers.numerics.search import Ask, nearest, own_class
+from helpers.numerics.search import Search, own_class
 
 
 def hardest_negatives(
@@ -23,9 +23,8 @@ def hardest_negatives(
         raise ValueError(f"k is {k}, but the largest class has only {available} negatives")
     as_count(len(space) * k, "points times k", most=10_000_000)
     line = np.argsort(classes, kind="stable")  # class by class, so that each is one stretch
-    ask = Ask(k, stretch=own_class(classes, classes[line]))
-    ((found, squares),) = nearest(space, space.take(line), ask)
-    return line[found], in_metric(squares, metric)
+    search = Search(space, space.take(line), k, stretch=own_class(classes, classes[line])).run()
+    return line[search.found], in_metric(search.squares, metric)
 
 
 def mine_negatives(
@@ -53,18 +52,17 @@ def mine_negatives(
     as_count(len(pairs.anchor_of) * depth, "pairs times (skip + k)", most=20_000_000)
 
     floor = None if cap is None and margin is None else nearest_allowed(pairs, cap, margin)
-    ask = Ask(depth, pairs.known, floor=floor, marks=np.empty((len(pairs.anchors), 0)))
-    ((found, squares),) = nearest(pairs.anchors, pairs.candidates, ask)
-    rows, ranks = np.isfinite(squares[pairs.anchor_of, skip:]).nonzero()
-    return np.column_stack([rows, pairs.candidate_rows[found[pairs.anchor_of[rows], skip + ranks]]])
+    search = Search(pairs.anchors, pairs.candidates, depth, pairs.known, floor=floor, marks=[])
+    search.run()
+    rows, ranks = np.isfinite(search.squares[pairs.anchor_of, skip:]).nonzero()
+    negatives = search.found[pairs.anchor_of[rows], skip + ranks]
+    return np.column_stack([rows, pairs.candidate_rows[negatives]])
 
 
 def nearest_allowed(pairs: Pairs, cap: float | None, margin: float | None) -> Array:
     """For each anchor, the squared distance that a negative must exceed to pass these filters."""
-    metric, limit = (
-        pairs.anchors.metric,
-        np.full(len(pairs.anchors), np.inf if cap is None else cap),
-    )
+    metric = pairs.anchors.metric
+    limit = np.full(len(pairs.anchors), np.inf if cap is None else cap)
     if margin is not None:
         weakest = score_of(pairs.positive(np.maximum), metric)
         limit = np.minimum(limit, weakest - margin * np.abs(weakest))

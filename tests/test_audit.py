@@ -11,7 +11,7 @@ from helpers.audits import labelled as auditing
 from helpers.audits.page import number
 from helpers.audits.ranking import SPARE, rank
 from helpers.numerics.distances import Space
-from helpers.numerics.search import Ask, nearest
+from helpers.numerics.search import Search
 
 POINTS, LABELS = make_clusters()
 
@@ -138,8 +138,8 @@ def test_ties_in_rank_count_as_if_broken_at_random(seed):
     squares = ((grid[:, None] - grid) ** 2).sum(axis=2) + np.diag([np.inf] * 80)
     dtype, k = (np.float32, float)[seed % 2], (1, 7, 79)[seed % 3]
     rows = Space((0.1 * grid + 3).astype(dtype), "euclidean")  # rounding hides the ties
-    ask = Ask(k + SPARE, np.arange(80).repeat(2).reshape(80, 2), marks=np.empty((80, 0)))
-    false = rank(rows, rows, (labels, labels), ask, *nearest(rows, rows, ask), rng).false
+    search = Search(rows, rows, k + SPARE, np.arange(80).repeat(2).reshape(80, 2), marks=[])
+    false = rank(search.run(), labels, labels, rng).false
     np.testing.assert_allclose(false, false_by_rank(squares, labels[:, None] == labels, k))
 
 

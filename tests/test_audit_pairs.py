@@ -123,8 +123,8 @@ def test_two_pairs_are_enough_and_one_positive_is_not():
         audit_pairs(ANCHORS, POSITIVES[1:])
 
 
-def test_the_stated_error_of_recall_is_that_of_a_sample_without_replacement():
+def test_many_anchors_are_sampled_and_the_report_says_so():
     anchors = np.random.default_rng(0).normal(size=(6000, 8))
-    report = audit_pairs(anchors, anchors * np.where(np.arange(6000) % 2, 2, -1)[:, None])
-    assert report.anchors == 3000 and audit_pairs(ANCHORS, POSITIVES).recall_error == 0
-    assert report.recall_error == pytest.approx(np.sqrt(0.25 / 3000 / 2), rel=0.01)
+    report = audit_pairs(anchors, anchors * np.where(np.arange(6000) < 1500, 2, -1)[:, None])
+    assert "searched from 3,000" in repr(report)
+    assert report.recall_at_1 == pytest.approx(0.25, abs=0.02)  # over three standard errors

@@ -4,7 +4,7 @@ from answers import all_distances, assert_hardest
 
 from helpers import hardest_negatives
 from helpers.numerics.distances import Space
-from helpers.numerics.search import Ask, nearest, own_class
+from helpers.numerics.search import Search, own_class
 
 SHAPES = {
     "plain": lambda x, rng: x,
@@ -68,7 +68,8 @@ def test_one_set_of_rows_against_another(shape):
     line = 90 + np.argsort(groups[90:])
     points[90:], groups[90:] = points[line], groups[line]
     spaces = Space(points[:90], "euclidean"), Space(points[90:], "euclidean")
-    ((found, squares),) = nearest(*spaces, Ask(4, stretch=own_class(groups[:90], groups[90:])))
+    search = Search(*spaces, 4, stretch=own_class(groups[:90], groups[90:])).run()
+    found, squares = search.found, search.squares
     truth = np.where(groups[:, None] == groups, np.inf, all_distances(points))[:90, 90:]
     np.testing.assert_allclose(np.sqrt(squares), np.sort(truth)[:, :4], rtol=1e-9)
     np.testing.assert_allclose(np.take_along_axis(truth, found, 1), np.sqrt(squares), rtol=1e-9)
@@ -76,5 +77,5 @@ def test_one_set_of_rows_against_another(shape):
 
 def test_a_list_that_runs_out_of_rows_ends_in_infinity():
     rows = Space(np.arange(4.0)[:, None], "euclidean")
-    ((_, squares),) = nearest(rows.take([0]), rows, Ask(2, stretch=np.array([[0, 3]])))
-    assert squares.tolist() == [[9, np.inf]]
+    search = Search(rows.take([0]), rows, 2, stretch=np.array([[0, 3]])).run()
+    assert search.squares.tolist() == [[9, np.inf]]

@@ -2,10 +2,9 @@
 
 import math
 from collections import Counter
-from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
+from numpy.random import Generator
 from numpy.typing import ArrayLike
 
 from helpers.audits.page import FEW
@@ -15,7 +14,7 @@ from helpers.numerics.arguments import Array, Seed, as_classes, as_count, as_rng
 from helpers.numerics.blocks import blocks, on_all_cores
 from helpers.numerics.copies import MAX_ROWS
 from helpers.numerics.distances import Space, in_metric, squared_distances
-from helpers.numerics.search import Ask, nearest, own_class
+from helpers.numerics.search import Search, own_class
 from helpers.pairs import NO_PAIR, choose_partners
 from helpers.training.scores import COLLAPSED
 
@@ -24,101 +23,81 @@ GROUPS, LISTED, HARD = 20, 5, 8
 RANKS = 1, 2, 5, 10, 20, 40, 100
 
 
-@dataclass(frozen=True, repr=False)
 class Audit:
     """Rates run from 0 to 1. Each `_error` is one standard error of sampling."""
 
-    metric: str
-    rows: int
-    anchors: int  # rows whose neighbours were searched for; fewer than `rows` means partial lists
-    classes: list[Any]
-    just_pairs: bool  # nearly every class has one row or two
-    collapsed: bool
-    threshold: float
-    threshold_error: float
-    grey_zone_rate: float
-    grey_zone_rate_error: float
-    hard_negatives_lost: float  # the grey share of each anchor's hardest true negatives
-    false_negative_rate: float
-    mined_false_negative_rate: float
-    mined_false_negative_rate_error: float
-    false_by_rank: dict[int, float]  # mining from the whole set
-    skip: int | None  # the ranks to skip before few are false, if any number will do
-    false_by_rank_in_batch: dict[int, dict[int, float]]  # for batches of 128 and 32
-    overlapping_classes: list[tuple[Any, Any, int]]  # anchors whose nearest row is in the other
-    closest_negatives: list[tuple[int, int, Any, Any, float]]  # rows, their labels, distance
-    positive_distances: Array
-    negative_distances: Array
+    def __init__(self, points: ArrayLike, labels: ArrayLike, metric: str, rng: Seed) -> None:
+        space, rng = Space(points, metric), as_rng(rng)
+        self.metric = metric
+        self.rows = as_count(len(space), "the number of points", most=MAX_ROWS)
+        classes, names = as_classes(labels, self.rows)
+        sizes = np.bincount(classes)
+        if sizes.max() < 2:
+            raise ValueError(f"{NO_PAIR['positive']}. For pairs with no labels, use audit_pairs")
+        if len(sizes) < 2:
+            raise ValueError(NO_PAIR["negative"])
+        self.classes = names.tolist()
+        self.just_pairs = bool(np.mean(sizes[classes] <= 2) > 0.9)
+        self.false_negative_rate = false_negative_rate(classes)
 
-    @property
-    def cap(self) -> float | None:
-        """The threshold as a cosine, if the metric is that."""
-        return 1 - self.threshold if self.metric == "cosine" else None
+        order = np.lexsort((sorting_key(space), classes))
+        space, classes = space.take(order), classes[order]
+        positive, negative = (_sample_squares(space, classes, same, rng) for same in (True, False))
+        blur = self._compare(space, positive, negative)
+        hardest = self._search(space, classes, rng)
+        self.hard_negatives_lost = _grey_share(positive, hardest, blur)[1]
+        self.false_by_rank_in_batch = {b: _in_batches(space, classes, b, rng) for b in (128, 32)}
 
+    def _compare(self, space: Space, positive: Array, negative: Array) -> float:
+        """Measure the sampled pairs. Returns how far from the threshold a tie with it may lie."""
+        edge = np.quantile(positive, 0.9, method="inverted_cdf")
+        some = space.take(np.arange(0, len(space), 1 + len(space) // 200))
+        blur, blur_at_zero = np.median(tolerance(some, np.array([edge, 0])), axis=0)
+        self.positive_distances = in_metric(positive, self.metric)
+        self.negative_distances = in_metric(negative, self.metric)
+        self.threshold = float(in_metric(edge, self.metric))
+        self.cap = 1 - self.threshold if self.metric == "cosine" else None
+        self.grey_zone_rate = _grey_share(positive, negative, blur)[1]
 
-def measure(points: ArrayLike, labels: ArrayLike, metric: str, rng: Seed) -> Audit:
-    space, rng = Space(points, metric), as_rng(rng)
-    n = as_count(len(space), "the number of points", most=MAX_ROWS)
-    given, names = as_classes(labels, n)
-    name, sizes = names.tolist(), np.bincount(given)
-    if sizes.max() < 2:
-        raise ValueError(f"{NO_PAIR['positive']}. For (anchor, positive) pairs, use audit_pairs")
-    if len(sizes) < 2:
-        raise ValueError(NO_PAIR["negative"])
-    order = np.lexsort((sorting_key(space), given))
-    space, classes = space.take(order), given[order]
+        # The rate inherits the threshold's error. Repeating both on parts of the sample shows that.
+        parts = [_grey_share(positive[g::GROUPS], negative[g::GROUPS], blur) for g in range(GROUPS)]
+        edges, rates = np.transpose(parts)
+        errors = np.std([in_metric(edges, self.metric), rates], axis=1, ddof=1) / math.sqrt(GROUPS)
+        self.threshold_error, self.grey_zone_rate_error = errors.tolist()
 
-    positive, negative = (_sample_distances(space, classes, same, rng) for same in (True, False))
-    edge = np.quantile(positive, 0.9, method="inverted_cdf")
-    blur = float(np.median(tolerance(space.take(np.arange(0, n, 1 + n // 200)), edge)))
-    grey_rate = _grey_share(positive, negative, blur)[1]
-    # The rate inherits the threshold's error. Repeating both on parts of the sample captures that.
-    parts = [_grey_share(positive[g::GROUPS], negative[g::GROUPS], blur) for g in range(GROUPS)]
-    edges, rates = np.transpose(parts)
-    errors = np.std([in_metric(edges**2, metric), rates], axis=1, ddof=1) / math.sqrt(GROUPS)
-    alike = metric == "cosine" and np.mean(negative**2) / 2 < COLLAPSED and grey_rate > 0.5
+        alike = self.metric == "cosine" and self.negative_distances.mean() < COLLAPSED
+        coincide = np.quantile(negative, 0.9) <= blur_at_zero
+        self.collapsed = bool(coincide or (alike and self.grey_zone_rate > 0.5))
+        return blur
 
-    anchors = choose_anchors(n, space.width, rng)
-    queries, itself = space.take(anchors), np.column_stack([np.arange(len(anchors)), anchors])
-    anyone = Ask(min(RANKS[-1], n - 1) + SPARE, itself, marks=np.empty((len(anchors), 0)))
-    true = Ask(min(HARD, n - sizes.max()), stretch=own_class(classes[anchors], classes))
-    answer, (found, squares) = nearest(queries, space, anyone, true)
-    ranked = rank(queries, space, (classes[anchors], classes), anyone, answer, rng)
-    false = ranked.false.mean(axis=0)
-    ends = np.sort([classes[anchors], classes[ranked.rows[:, 0]]], axis=0)
-    confused = Counter((a, b) for a, b in ends.T.tolist() if a != b)
+    def _search(self, space: Space, classes: Array, rng: Generator) -> Array:
+        """Measure what a miner finds. Returns the squares of the hardest true negatives."""
+        n, name = len(space), self.classes
+        asked = choose_anchors(n, space.width, rng)
+        self.anchors = len(asked)  # fewer than `rows` means that the lists are partial
+        queries, itself = space.take(asked), np.column_stack([np.arange(len(asked)), asked])
+        hard = min(HARD, n - np.bincount(classes).max())
+        true = Search(queries, space, hard, stretch=own_class(classes[asked], classes))
+        anyone = Search(queries, space, min(RANKS[-1], n - 1) + SPARE, itself, marks=[]).run(true)
+        ranked = rank(anyone, classes[asked], classes, rng)
 
-    best = np.argsort(squares, axis=None)[: 2 * LISTED]  # a pair may be there from both ends
-    pairs = np.sort(order[[anchors[best // true.k], found.flat[best]]], axis=0).T.tolist()
-    closest = dict(zip(map(tuple, pairs), in_metric(squares.flat[best], metric).tolist()))
+        false, variance = ranked.false.mean(axis=0), ranked.false[:, 0].var()
+        self.false_by_rank = _by_rank(false)
+        self.skip = min(np.flatnonzero(false < FEW).tolist(), default=None)
+        self.mined_false_negative_rate = self.false_by_rank[1]
+        self.mined_false_negative_rate_error = math.sqrt(variance * (1 / len(asked) - 1 / n))
 
-    return Audit(
-        metric=metric,
-        rows=n,
-        anchors=len(anchors),
-        classes=name,
-        just_pairs=bool(np.mean(sizes[classes] <= 2) > 0.9),
-        collapsed=bool(alike or np.quantile(negative, 0.9) <= blur),
-        threshold=float(in_metric(edge**2, metric)),
-        threshold_error=float(errors[0]),
-        grey_zone_rate=grey_rate,
-        grey_zone_rate_error=float(errors[1]),
-        hard_negatives_lost=_grey_share(positive, np.sqrt(squares), blur)[1],
-        false_negative_rate=false_negative_rate(classes),
-        mined_false_negative_rate=float(ranked.false[:, 0].mean()),
-        mined_false_negative_rate_error=math.sqrt(
-            ranked.false[:, 0].var() * (1 / len(anchors) - 1 / n)
-        ),
-        false_by_rank=_by_rank(false),
-        skip=min(np.flatnonzero(false < FEW).tolist(), default=None),
-        false_by_rank_in_batch={b: _in_batches(space, classes, b, blur, rng) for b in (128, 32)},
-        overlapping_classes=[(name[a], name[b], c) for (a, b), c in confused.most_common(3)],
-        closest_negatives=[
-            (i, j, name[given[i]], name[given[j]], d) for (i, j), d in closest.items()
-        ][:LISTED],
-        positive_distances=in_metric(positive**2, metric),
-        negative_distances=in_metric(negative**2, metric),
-    )
+        ends = np.sort([classes[asked], classes[ranked.rows[:, 0]]], axis=0)
+        confused = Counter((name[a], name[b]) for a, b in ends.T.tolist() if a != b)
+        self.overlapping_classes = [(*pair, count) for pair, count in confused.most_common(3)]
+
+        closest = {}
+        for place in np.argsort(true.squares, axis=None)[: 2 * LISTED]:  # each may come twice
+            i, j = sorted([asked[place // hard], true.found.flat[place]], key=space.order.item)
+            rows, distance = space.order[[i, j]], in_metric(true.squares.flat[place], self.metric)
+            closest[i, j] = (*rows.tolist(), name[classes[i]], name[classes[j]], float(distance))
+        self.closest_negatives = list(closest.values())[:LISTED]
+        return true.squares
 
 
 def _grey_share(near: Array, far: Array, blur: float) -> tuple[float, float]:
@@ -134,33 +113,29 @@ def _by_rank(false: Array) -> dict[int, float]:
     return {r: float(false[r - 1]) for r in RANKS if r <= len(false)}
 
 
-def _in_batches(
-    space: Space, classes: Array, size: int, blur: float, rng: np.random.Generator
-) -> dict[int, float]:
+def _in_batches(space: Space, classes: Array, size: int, rng: Generator) -> dict[int, float]:
     """The false share by rank, within random batches of this size."""
     n, depth = min(size, len(space)), min(20, size // 3)
     batches = np.array([rng.choice(len(space), n, False) for _ in range(IN_BATCHES // size)])
 
-    def false_in(part: slice) -> Array:
-        points, labels = space[batches[part]], classes[batches[part]]
+    def squares_in(part: slice) -> Array:
+        points = space[batches[part]]
         points -= points[:, :1].copy()
         sizes = np.vecdot(points, points)
-        squares = sizes[:, None] + sizes[:, :, None] - 2 * points @ points.swapaxes(1, 2)
-        squares[:, np.arange(n), np.arange(n)] = np.inf
-        order = np.argsort(squares.reshape(-1, n))[:, :-1]
-        far = np.sqrt(np.take_along_axis(np.maximum(squares, 0).reshape(-1, n), order, 1))
-        same = np.take_along_axis((labels[:, None] == labels[:, :, None]).reshape(-1, n), order, 1)
-        return share_ties(far, blur + 1e-7 * far.max(1, keepdims=True) + 0 * far, same)[2]
+        return sizes[:, None] + sizes[:, :, None] - 2 * points @ points.swapaxes(1, 2)
 
-    shares = on_all_cores(false_in, blocks(len(batches), n * (n + space.width)))
-    return _by_rank(np.vstack(shares)[:, :depth].mean(axis=0))
+    squares = np.vstack(on_all_cores(squares_in, blocks(len(batches), n * (n + space.width))))
+    squares = np.where(np.eye(n), np.inf, np.maximum(squares, 0)).reshape(-1, n)
+    same = (classes[batches][:, None] == classes[batches][:, :, None]).reshape(-1, n)
+    order = np.argsort(squares)[:, :-1]
+    squares, same = (np.take_along_axis(each, order, axis=1) for each in (squares, same))
+    blur = tolerance(space.take(batches.ravel()), squares) + 1e-13 * squares[:, -1:]
+    return _by_rank(share_ties(squares, blur, same)[2][:, :depth].mean(axis=0))
 
 
-def _sample_distances(space: Space, classes: Array, same: bool, rng: np.random.Generator) -> Array:
-    """Distances within classes, or between them. Every such pair is as likely as any other."""
+def _sample_squares(space: Space, classes: Array, same: bool, rng: Generator) -> Array:
+    """Squared distances within classes, or between them. Each such pair is equally likely."""
     size = np.bincount(classes)[classes]
     partners = size - 1 if same else len(classes) - size
     anchors = rng.choice(len(classes), PAIRS, p=partners / partners.sum())
-    return np.sqrt(
-        squared_distances(space, anchors, space, choose_partners(anchors, classes, same, rng))
-    )
+    return squared_distances(space, anchors, space, choose_partners(anchors, classes, same, rng))

@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING, Any
 
 from numpy.typing import ArrayLike
 
-from helpers.audits.labelled import RANKS, Audit, measure
+from helpers.audits.labelled import RANKS, Audit
 from helpers.audits.page import FEW, Page, number
 from helpers.numerics.arguments import Seed
 
@@ -76,4 +76,4 @@ def audit(
     points: ArrayLike, labels: ArrayLike, *, metric: str = "euclidean", rng: Seed = 0
 ) -> Report:
     """How hard, and how often false, the negatives among these labelled embeddings are."""
-    return Report(**vars(measure(points, labels, metric, rng)))
+    return Report(points, labels, metric, rng)

@@ -1,18 +1,18 @@
 """Measure (anchor, positive) pairs, which need no labels, by searching from each anchor."""
 
 import math
-from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
+from numpy.random import Generator
 from numpy.typing import ArrayLike
 
 from helpers.audits.ranking import SPARE, Ranking, choose_anchors, rank, sorting_key, tolerance
 from helpers.negatives import nearest_allowed
-from helpers.numerics.arguments import Array, Seed, as_classes, as_count, as_rng
+from helpers.numerics.arguments import Array, as_classes, as_count
 from helpers.numerics.copies import Pairs
 from helpers.numerics.distances import score_of, squared_distances
-from helpers.numerics.search import Ask, nearest
+from helpers.numerics.search import Search
 
 POOL, SKIP, MARGIN = 50, 10, 0.05  # the filters choose among each anchor's 50 hardest negatives
 LISTED, TRIALS = 5, 2000
@@ -24,133 +24,95 @@ class Filter(NamedTuple):
     false: float | None  # with labels: how often the hardest that passes is false
 
 
-@dataclass(frozen=True, repr=False)
 class PairAudit:
     """Rates run from 0 to 1. Scores are cosines, or minus the Euclidean distances."""
 
-    metric: str
-    pairs: int
-    anchors: int  # the distinct ones that were searched from
-    candidates: int
-    corpus: bool  # whether those are rows of a corpus
-    passed_twice: bool
-    shuffled: bool  # whether positives are hardly nearer than random candidates
-    recall_at_1: float
-    recall_at_10: float
-    recall_error: float  # one standard error of sampling, for recall_at_1
-    repeated_anchors: int  # rows that are a copy of an earlier one
-    repeated_positives: int
-    repeat_chance: dict[int, float]  # that a batch of this size holds an anchor or positive twice
-    cap: float  # the score that 90% of positives reach
-    filters: dict[str, Filter]
-    margin_drops: float  # the share of anchors whose hardest negative the margin drops
-    margin_false: float | None  # with labels: how often what it takes instead is false
-    mined_false_negative_rate: float | None
-    mined_sample: list[tuple[int, int, float]]  # an anchor's row, its hardest negative's, the score
-    positive_scores: Array
-    hardest_scores: Array
+    def __init__(self, pairs: Pairs, labels: ArrayLike | None, rng: Generator) -> None:
+        self.metric, self.corpus = pairs.anchors.metric, len(pairs.spaces) > 2
+        self.pairs = as_count(len(pairs.anchor_of), "the number of pairs", least=2)
+        self.candidates = len(pairs.candidates)
+        if labels is not None and self.corpus:
+            raise ValueError("labels has one for each pair, so rows of a corpus would have none")
+        self._search(pairs, labels, rng)
+
+        self.passed_twice = bool(np.equal(*pairs.items).all())
+        self.shuffled = _like_random_pairs(pairs, rng)
+        repeats = [self.pairs - len(np.unique(side)) for side in pairs.items]
+        self.repeated_anchors, self.repeated_positives = repeats
+        self.repeat_chance = _repeat_chances(pairs, rng) if any(repeats) else {32: 0.0, 128: 0.0}
+
+    def _search(self, pairs: Pairs, labels: ArrayLike | None, rng: Generator) -> None:
+        """Rank each anchor's negatives, and see what each filter would leave of them."""
+        key = sorting_key(pairs.anchors)
+        asked = np.sort(np.argsort(key)[choose_anchors(len(key), pairs.anchors.width, rng, 5000)])
+        self.anchors = len(asked)
+        queries, known = pairs.anchors.take(asked), pairs.known[np.isin(pairs.known[:, 0], asked)]
+        known[:, 0] = np.searchsorted(asked, known[:, 0])
+        classes = np.zeros(len(pairs.spaces[-1]) + self.pairs, int)
+        classes = classes if labels is None else as_classes(labels, self.pairs)[0]
+        of_anchors, of_rows = classes[pairs.anchor_rows[asked]], classes[pairs.candidate_rows]
+
+        own = pairs.positive(np.minimum)[asked]
+        self.positive_scores = score_of(own, self.metric)
+        self.cap = float(np.quantile(self.positive_scores, 0.1, method="lower"))
+        capped = nearest_allowed(pairs, self.cap, None)[asked]
+        margin = nearest_allowed(pairs, None, MARGIN)[asked]
+        depth = min(POOL, self.candidates) + SPARE
+        pool = Search(queries, pairs.candidates, depth, known, marks=[own, capped, margin])
+        # The margin may reach past the pool. With labels, see what it would find there.
+        beyond = Search(queries, pairs.candidates, 1, known, floor=margin)
+        hard = rank(pool.run() if labels is None else pool.run(beyond), of_anchors, of_rows, rng)
+        passes = np.isfinite(beyond.squares[:, 0])
+        false = of_rows[beyond.found[passes, 0]] == of_anchors[passes]
+        self.margin_false = float(false.mean()) if passes.mean() > 0.5 else None
+        self._list_hardest(hard, pairs.anchor_rows[asked], pairs.candidate_rows, rng)
+
+        blur = tolerance(queries, own[:, None])
+        tied = _tied_positives(pairs, asked, blur)
+        self.recall_at_1, self.recall_at_10 = (_recall(hard, own, blur, tied, k) for k in (1, 10))
+        clear = hard.squares - blur  # so that a tie with a limit does not pass
+        keeps = {
+            "none": np.array(True),
+            "skip": np.arange(clear.shape[1]) >= SKIP,
+            "cap": clear > capped[:, None],
+            "margin": clear > margin[:, None],
+        }
+        self.filters = {name: _passing(hard, keeps[name], labels is not None) for name in keeps}
+        self.margin_drops = 1 - float(keeps["margin"][:, 0].mean())  # of the hardest negatives
+        self.mined_false_negative_rate = self.filters["none"].false
+
+    def _list_hardest(self, hard: Ranking, anchors: Array, rows: Array, rng: Generator) -> None:
+        real = np.flatnonzero(np.isfinite(hard.squares[:, 0]))
+        if len(real) == 0:
+            raise ValueError(
+                "no negative exists: each candidate is a copy of the anchor or of its positives. "
+                "Have the embeddings collapsed?"
+            )
+        scores, rows = score_of(hard.squares[:, 0], self.metric), rows[hard.rows[:, 0]]
+        read = rng.permutation(real)[:LISTED]
+        self.hardest_scores = scores[real]
+        self.mined_sample = [(int(anchors[i]), int(rows[i]), float(scores[i])) for i in read]
 
 
-def measure(
-    anchors: ArrayLike,
-    positives: ArrayLike,
-    corpus: ArrayLike | None,
-    labels: ArrayLike | None,
-    metric: str,
-    rng: Seed,
-) -> PairAudit:
-    pairs, rng = Pairs(anchors, positives, corpus, metric), as_rng(rng)
-    n = as_count(len(pairs.anchor_of), "the number of pairs", least=2)
-    if labels is not None and corpus is not None:
-        raise ValueError("labels has one for each pair, so the rows of a corpus would have none")
-    classes = np.zeros(n, int) if labels is None else as_classes(labels, n)[0]
-    has_negatives = np.bincount(pairs.known[:, 0], minlength=len(pairs.anchors)) < len(
-        pairs.candidates
-    )
-    if not has_negatives.any():
-        raise ValueError(
-            "no negative exists: each candidate is a copy of the anchor or of its positives. "
-            "Have the embeddings collapsed?"
-        )
-    key = sorting_key(pairs.anchors)
-    asked = np.sort(np.argsort(key)[choose_anchors(len(key), pairs.anchors.width, rng, most=5000)])
-    queries, known = pairs.anchors.take(asked), pairs.known[np.isin(pairs.known[:, 0], asked)]
-    known[:, 0] = np.searchsorted(asked, known[:, 0])
-
-    own = pairs.positive(np.minimum)[asked, None]
-    cap = float(np.quantile(score_of(own, metric), 0.1, method="lower"))
-    floors = [nearest_allowed(pairs, *each)[asked, None] for each in [(cap, None), (None, MARGIN)]]
-    ask = Ask(min(POOL, len(pairs.candidates)) + SPARE, known, marks=np.hstack([own, *floors]))
-    # The margin may reach past the pool. With labels, see what it would find there.
-    beyond = [] if labels is None else [Ask(1, known, floor=floors[1][:, 0])]
-    answer, *by_margin = nearest(queries, pairs.candidates, ask, *beyond)
-    of_rows = np.resize(classes, len(pairs.spaces[-1]))[pairs.candidate_rows]
-    of_anchors, margin_false = classes[pairs.anchor_rows[asked]], None
-    hard = rank(queries, pairs.candidates, (of_anchors, of_rows), ask, answer, rng)
-    for found, squares in by_margin:
-        if np.isfinite(squares).mean() > 0.5:
-            margin_false = float(np.mean((of_rows[found] == of_anchors[:, None])[squares < np.inf]))
-    blur, real = tolerance(queries, np.sqrt(own)), np.isfinite(hard.far)
-    tied = _tied_positives(pairs, asked, blur)
-    first, tenth = (_found(hard, np.sqrt(own), blur, tied, k) for k in (1, 10))
-
-    def passing(keep: Array) -> Filter:
-        keep = keep & real
-        some = keep.any(axis=1)
-        false = hard.false[some, keep[some].argmax(axis=1)]
-        known = float(false.mean()) if labels is not None and some.any() else None
-        return Filter(float(keep.sum() / max(real.sum(), 1)), 1 - float(some.mean()), known)
-
-    clear = np.maximum(hard.far - blur, 0) ** 2  # so that a tie with a limit does not pass
-    filters = {
-        "none": passing(np.array(True)),
-        "skip": passing(np.arange(real.shape[1]) >= SKIP),
-        "cap": passing(clear > floors[0]),
-        "margin": passing(clear > floors[1]),
-    }
-    hardest, rows = score_of(hard.far[:, 0] ** 2, metric), pairs.candidate_rows[hard.rows[:, 0]]
-    read = rng.permutation(np.flatnonzero(real[:, 0]))[:LISTED]
-    in_order = pairs.items[:, np.lexsort([sorting_key(space) for space in pairs.spaces[:2]])]
-    repeats = n - np.array([len(np.unique(side)) for side in pairs.items])
-    return PairAudit(
-        metric=metric,
-        pairs=n,
-        anchors=len(asked),
-        candidates=len(pairs.candidates),
-        corpus=corpus is not None,
-        passed_twice=bool(np.equal(*pairs.items).all()),
-        shuffled=_like_random_pairs(pairs, rng),
-        recall_at_1=float(first.mean()),
-        recall_at_10=float(tenth.mean()),
-        recall_error=math.sqrt(first.var() * (1 / len(asked) - 1 / len(key))),
-        repeated_anchors=int(repeats[0]),
-        repeated_positives=int(repeats[1]),
-        repeat_chance={
-            b: _repeat_chance(in_order, b, rng) if repeats.any() else 0.0 for b in (32, 128)
-        },
-        cap=cap,
-        filters=filters,
-        margin_false=margin_false,
-        margin_drops=float(np.mean(clear[:, :1] <= floors[1])),
-        mined_false_negative_rate=filters["none"].false,
-        mined_sample=[
-            (int(pairs.anchor_rows[asked[i]]), int(rows[i]), float(hardest[i])) for i in read
-        ],
-        positive_scores=score_of(own[:, 0], metric),
-        hardest_scores=hardest[real[:, 0]],
-    )
+def _passing(hard: Ranking, keep: Array, labelled: bool) -> Filter:
+    real = np.isfinite(hard.squares)
+    keep = keep & real
+    some = keep.any(axis=1)
+    false = hard.false[some, keep[some].argmax(axis=1)]
+    share = float(false.mean()) if labelled and some.any() else None
+    return Filter(float(keep.sum() / real.sum()), 1 - float(some.mean()), share)
 
 
 def _tied_positives(pairs: Pairs, asked: Array, blur: Array) -> Array:
     """How many distinct positives of each asked anchor are as near as its nearest."""
-    limit = np.sqrt(pairs.positive(np.minimum))
+    limit = pairs.positive(np.minimum)
     limit[asked] += blur[:, 0]
     _, once = np.unique(pairs.items[0] * (pairs.items.max() + 1) + pairs.items[1], True)
-    near = once[np.sqrt(pairs.own[once]) <= limit[pairs.anchor_of[once]]]
+    near = once[pairs.own[once] <= limit[pairs.anchor_of[once]]]
     return np.maximum(np.bincount(pairs.anchor_of[near], minlength=len(limit))[asked], 1)
 
 
-def _like_random_pairs(pairs: Pairs, rng: np.random.Generator) -> bool:
+def _like_random_pairs(pairs: Pairs, rng: Generator) -> bool:
     """Whether a positive beats another pair's positive about as often as chance would have it."""
     n = len(pairs.own)
     rows = rng.integers(n, size=2000)
@@ -161,18 +123,23 @@ def _like_random_pairs(pairs: Pairs, rng: np.random.Generator) -> bool:
     return bool(differ.any() and wins[differ].mean() < min(0.5 + 3 * noise, 0.8))
 
 
-def _found(hard: Ranking, own: Array, blur: Array, positives: Array, k: int) -> Array:
-    """Each anchor's chance that a positive is among its `k` nearest."""
-    places = k - (hard.far < own - blur).sum(axis=1)  # those that better negatives leave
-    tied = np.where(np.abs(hard.far - own) <= blur, hard.ties, 0).max(axis=1)
+def _recall(hard: Ranking, own: Array, blur: Array, positives: Array, k: int) -> float:
+    """The mean chance that a positive is among an anchor's `k` nearest."""
+    gaps = hard.squares - own[:, None]
+    places = k - (gaps < -blur).sum(axis=1)  # those that better negatives leave
+    tied = np.where(np.abs(gaps) <= blur, hard.ties, 0).max(axis=1)
     missed = np.ones(len(own))
     for j in range(k):  # each place in turn goes to one of the tied negatives
         left = np.maximum(tied - j, 0)
         missed *= np.where(j < places, left / (left + positives), 1)
-    return 1 - missed
+    return float(np.mean(1 - missed))
 
 
-def _repeat_chance(items: Array, batch: int, rng: np.random.Generator) -> float:
-    n = items.shape[1]
-    drawn = items[:, [rng.choice(n, min(batch, n), replace=False) for _ in range(TRIALS)]]
-    return float((np.diff(np.sort(drawn)) == 0).any(axis=(0, 2)).mean())
+def _repeat_chances(pairs: Pairs, rng: Generator) -> dict[int, float]:
+    """That a batch of 32 or of 128 holds an anchor or a positive twice."""
+    items = pairs.items[:, np.lexsort([sorting_key(space) for space in pairs.spaces[:2]])]
+    n, chances = items.shape[1], {}
+    for batch in (32, 128):
+        drawn = items[:, [rng.choice(n, min(batch, n), replace=False) for _ in range(TRIALS)]]
+        chances[batch] = float((np.diff(np.sort(drawn)) == 0).any(axis=(0, 2)).mean())
+    return chances

@@ -5,8 +5,9 @@ from typing import TYPE_CHECKING, Any
 from numpy.typing import ArrayLike
 
 from helpers.audits.page import FEW, Page, number
-from helpers.audits.paired import MARGIN, SKIP, PairAudit, measure
-from helpers.numerics.arguments import Seed
+from helpers.audits.paired import MARGIN, SKIP, PairAudit
+from helpers.numerics.arguments import Seed, as_rng
+from helpers.numerics.copies import Pairs
 
 if TYPE_CHECKING:
     from helpers.draw.picture import Picture
@@ -77,4 +78,4 @@ def audit_pairs(
     rng: Seed = 0,
 ) -> PairReport:
     """What `mine_negatives` would find for these pairs. `labels`, if any, has one a pair."""
-    return PairReport(**vars(measure(anchors, positives, corpus, labels, metric, rng)))
+    return PairReport(Pairs(anchors, positives, corpus, metric), labels, as_rng(rng))

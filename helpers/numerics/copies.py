@@ -48,10 +48,8 @@ def find_copies(*spaces: Space) -> Array:
         line = line[leader[line] == line]
         follows = np.append(False, np.diff(cell[line]) == 0)
         follows[follows] = same(line[follows], line[np.roll(follows, -1)])
-        first, rest = (
-            line[np.flatnonzero(~follows)[np.cumsum(~follows) - 1]][follows],
-            line[follows],
-        )
+        first = line[np.flatnonzero(~follows)[np.cumsum(~follows) - 1]][follows]
+        rest = line[follows]
         joins = same(first, rest)  # or a chain of near rows could reach any distance
         leader[rest[joins]] = first[joins]
         leader = leader[leader]
@@ -75,10 +73,8 @@ class Pairs:
         if corpus is not None:
             spaces.append(Space(corpus, metric, "corpus"))
             as_count(len(spaces[2]), "the number of rows of corpus", most=MAX_ROWS)
-            if spaces[2].width != spaces[0].width:
-                raise ValueError(
-                    f"corpus has {spaces[2].width} columns, but anchors {spaces[0].width}"
-                )
+            if (width := spaces[2].width) != spaces[0].width:
+                raise ValueError(f"corpus has {width} columns, but anchors {spaces[0].width}")
         item = find_copies(*spaces)
         self.items, self.spaces = item[: 2 * n].reshape(2, n), spaces
         _, self.anchor_rows, self.anchor_of = np.unique(self.items[0], True, True)
@@ -89,9 +85,9 @@ class Pairs:
         # An anchor's own text is no negative, and nor is any of its positives.
         candidate = np.full(len(item), -1)
         candidate[entries] = np.arange(len(entries))
-        known = np.unique(self.anchor_of * (len(entries) + 1) + candidate[self.items] + 1)
-        known = np.column_stack(np.divmod(known, len(entries) + 1)) - [0, 1]
-        self.known = known[known[:, 1] >= 0]
+        side, pair = (candidate[self.items] >= 0).nonzero()
+        known = np.column_stack([self.anchor_of[pair], candidate[self.items[side, pair]]])
+        self.known = known[np.argsort(known[:, 0])]
 
     @cached_property
     def own(self) -> Array:

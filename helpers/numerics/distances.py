@@ -24,11 +24,8 @@ class Space:
         self.metric, self.width, self.order = metric, points.shape[1], np.arange(len(points))
         self.factors = np.ones(len(points))
         if metric == "cosine":
-            parts = blocks(*points.shape)
             with np.errstate(over="ignore"):
-                squares = np.hstack(
-                    [np.einsum("ij,ij->i", *[points[p].astype(float)] * 2) for p in parts]
-                )
+                squares = np.einsum("ij,ij->i", points, points, dtype=float)
             if squares.min() > 1e-200 and squares.max() < 1e200:
                 self.factors = squares**-0.5
             else:
@@ -55,6 +52,12 @@ class Space:
     def sample(self) -> Array:
         """Up to about a thousand rows, which show where the rest lie."""
         return self[:: 1 + len(self) // 1000]
+
+    def reach(self, centre: Array) -> float:
+        """About how far the rows lie from `centre`."""
+        if self.metric == "cosine":
+            return 1.0
+        return max(float(self.points.max()) - centre.min(), centre.max() - float(self.points.min()))
 
     def project(self, directions: Array) -> Array:
         """Each row's dot product with each column of `directions`, in the input's precision."""

@@ -6,6 +6,7 @@ measured by subtraction. Where rounding could have left a nearer row off the lis
 
 import math
 from dataclasses import dataclass
+from typing import Self
 
 import numpy as np
 
@@ -16,37 +17,6 @@ from helpers.numerics.distances import Space, squared_distances
 CELLS = 2**20, 2**24  # scores at once: few stay in the cache, but wide rows multiply faster in bulk
 NEAR = 10  # within this many neighbour distances of the centre, float64 is right to nine digits
 SLOW = 3e11  # multiplications; a longer search prints its progress
-
-
-@dataclass(frozen=True)
-class Ask:
-    """For each query, its `k` nearest rows, leaving some out."""
-
-    k: int
-    known: Array | None = None  # (query, row) pairs to leave out, in the order of the queries
-    stretch: Array | None = None  # for each query, a (start, end) of rows to leave out
-    floor: Array | None = None  # for each query, the squared distance that a row must exceed
-    # Squared distances for each query. If given, a distance after the first is exact only where
-    # rounding could change its order, or its side of one of these.
-    marks: Array | None = None
-
-    def hide(self, scores: Array, asked: Array, among: Array) -> None:
-        """Set the rows to leave out to infinity. `asked` and `among` are in rising order."""
-        if self.stretch is not None:
-            for row, (start, end) in zip(
-                scores, np.searchsorted(among, self.stretch[asked]).tolist()
-            ):
-                row[start:end] = np.inf
-        if self.known is not None:
-            pairs = self.known[slice(*np.searchsorted(self.known[:, 0], asked[[0, -1]] + [0, 1]))]
-            i, j = np.searchsorted(asked, pairs[:, 0]), np.searchsorted(among[:-1], pairs[:, 1])
-            here = (asked[i] == pairs[:, 0]) & (among[j] == pairs[:, 1])
-            scores[i[here], j[here]] = np.inf
-
-
-def own_class(classes: Array, lined_up: Array) -> Array:
-    """For each of `classes`, its stretch among rows that are `lined_up` class by class."""
-    return np.searchsorted(lined_up, classes[:, None] + [0, 1])
 
 
 class Table:
@@ -79,111 +49,123 @@ class Table:
         return terms * (float(info.eps) / 2 * r * (2 * q + r) + 2**-52 * size + float(info.tiny))
 
 
-def nearest(queries: Space, rows: Space, *asks: Ask) -> list[tuple[Array, Array]]:
-    """For each ask: each query's rows and their squared distances, nearest first.
+@dataclass
+class Search:
+    """For each query, its `k` nearest rows, leaving some out.
 
-    The asks share one product, so each must leave out all that the one before it does. If fewer
-    than `k` rows are left, a list ends in infinite distances.
+    `run` fills in `found` and their `squares`, nearest first. If fewer than `k` rows are left, a
+    list ends in infinite distances.
     """
-    answers = [(np.empty((len(queries), a.k), int), np.empty((len(queries), a.k))) for a in asks]
-    centre, everyone = rows.sample().mean(axis=0), np.arange(len(queries))
-    scale = max(map(_extent, (queries, rows), [centre] * 2)) or 1.0
-    table, slow = (
-        Table(rows, np.arange(len(rows)), centre, scale, np.float32),
-        len(queries) * len(rows) * (rows.width + 64) > SLOW,
-    )
 
-    def search(todo: Array, table: Table, which: list[int]) -> list[Array]:
-        """Fill in these queries for these asks. Returns, for each, the queries still in doubt."""
+    queries: Space
+    rows: Space
+    k: int
+    known: Array | None = None  # (query, row) pairs to leave out, in the order of the queries
+    stretch: Array | None = None  # for each query, a (start, end) of rows to leave out
+    floor: Array | None = None  # for each query, the squared distance that a row must exceed
+    # More such limits, or an empty list. If given, a distance after the first is exact only where
+    # rounding could change its order, or its side of a limit.
+    marks: list[Array] | None = None
+
+    def __post_init__(self) -> None:
+        self.found = np.zeros((len(self.queries), self.k), int)
+        self.squares = np.full(self.found.shape, np.inf)
+
+    def run(self, *narrower: "Search") -> Self:
+        """`narrower` searches share the product. Each leaves out all that the one before does."""
+        searches: list[Search] = [self, *narrower]
+        centre = self.rows.sample().mean(axis=0)
+        scale = max(self.queries.reach(centre), self.rows.reach(centre)) or 1.0
+        table = Table(self.rows, np.arange(len(self.rows)), centre, scale, np.float32)
+        everyone = np.arange(len(self.queries))
+        for each, doubts in zip(searches, self._look(searches, table, everyone)):
+            if len(doubts):
+                each._look_again(doubts, scale)
+        return self
+
+    def hide(self, scores: Array, asked: Array, among: Array) -> None:
+        """Set the rows to leave out to infinity. `asked` and `among` are in rising order."""
+        if self.stretch is not None:
+            stretches = np.searchsorted(among, self.stretch[asked]).tolist()
+            for row, (start, end) in zip(scores, stretches):
+                row[start:end] = np.inf
+        if self.known is not None:
+            pairs = self.known[slice(*np.searchsorted(self.known[:, 0], asked[[0, -1]] + [0, 1]))]
+            i, j = np.searchsorted(asked, pairs[:, 0]), np.searchsorted(among[:-1], pairs[:, 1])
+            here = (asked[i] == pairs[:, 0]) & (among[j] == pairs[:, 1])
+            scores[i[here], j[here]] = np.inf
+
+    def _look(self, searches: list["Search"], table: Table, todo: Array) -> list[Array]:
+        """Answer these queries from the table. Returns, for each search, those still in doubt."""
+        slow = len(todo) * len(table.among) * (self.rows.width + 64) > SLOW
 
         def block(part: slice) -> list[Array]:
-            if slow and part.start * 40 // len(queries) != part.stop * 40 // len(queries):
+            if slow and part.start * 40 // len(todo) != part.stop * 40 // len(todo):
                 print(".", end="", flush=True)
-            asked = todo[part]
-            rough, size = table.rough(queries[asked])
-            return [
-                _pick(queries, rows, table, asked, rough, size, asks[n], answers[n]) for n in which
-            ]
+            rough, size = table.rough(self.queries[todo[part]])
+            return [each._pick(table, todo[part], rough, size) for each in searches]
 
-        parts = blocks(
-            len(todo), len(table.among) + rows.width, int(np.clip(table.values.size, *CELLS))
-        )
-        return [np.concatenate(doubts) for doubts in zip(*on_all_cores(block, parts))]
+        cells = int(np.clip(table.values.size, *CELLS))
+        print("searching " * slow, end="", flush=True)
+        doubts = on_all_cores(block, blocks(len(todo), len(table.among) + self.rows.width, cells))
+        print("\n" * slow, end="")
+        return [np.concatenate(parts) for parts in zip(*doubts)]
 
-    print("searching " * slow, end="", flush=True)
-    doubts = search(everyone, table, list(range(len(asks))))
-    print("\n" * slow, end="")
-    slow = False
-    if not any(map(len, doubts)):
-        return answers
+    def _pick(self, table: Table, asked: Array, rough: Array, size: Array) -> Array:
+        """Answer one block of queries, and return those still in doubt."""
+        unit, final = table.scale**2, rough.dtype == float
+        self.hide(rough, asked, table.among)
+        floor = np.full(size.shape, -np.inf) if self.floor is None else self.floor[asked, None]
+        if self.floor is not None:  # the last look counts a tie with the floor as not above it
+            edge = floor / unit + table.slack(size, floor / unit) * (1 if final else -2) - size
+            np.copyto(rough, np.inf, where=rough <= edge.astype(rough.dtype))
+        columns = _smallest(rough, self.k + self.k // 8 + 3)  # a few to spare, for the rounding
+        found, listed = table.among[columns], np.take_along_axis(rough, columns, axis=1) + size
 
-    # What is left has ties, or lies in a tight clump. Rounding grows with the distance from the
-    # centre, so centre on one such query and settle those near it, among the rows around it.
-    axis = rows.sample().std(axis=0).argmax()  # one coordinate rules out most rows at a glance
-    along, asking = (s.points[s.order, axis] * s.factors[s.order] for s in (rows, queries))
+        squares, measure = np.maximum(listed, 0) * unit, np.isfinite(listed)
+        if self.marks is not None and not final:
+            blur, finite = 2 * table.slack(size, listed[:, -1:]), np.minimum(listed, 1e300)
+            close = np.diff(finite, prepend=1e300) <= blur  # so is the first
+            close[:, :-1] |= close[:, 1:]
+            for mark in [floor, *(each[asked, None] for each in self.marks)]:
+                close |= np.abs(finite - mark / unit) <= blur
+            measure &= close
+        whose = asked[measure.nonzero()[0]]
+        squares[measure] = squared_distances(self.queries, whose, self.rows, found[measure])
+        squares[squares <= floor] = np.inf
+        best = np.lexsort((found, squares))[:, : self.k]
+        self.squares[asked] = np.inf
+        self.squares[asked, : best.shape[1]] = np.take_along_axis(squares, best, axis=1)
+        self.found[asked, : best.shape[1]] = np.take_along_axis(found, best, axis=1)
+        kth = self.squares[asked, -1:] / unit
+        unclear = (listed[:, -1:] < kth + 2 * table.slack(size, kth)) & (kth > 0)
+        return asked[unclear[:, 0] & (columns.shape[1] < len(table.among))]
 
-    def from_pivot(pivot: int, others: Array) -> Array:
-        return np.sqrt(squared_distances(queries, np.full(len(others), pivot), queries, others))
+    def _look_again(self, doubts: Array, scale: float) -> None:
+        """These queries have ties, or lie in tight clumps. Rounding grows with the distance from
+        the centre, so centre on one of them and settle those near it, among the rows around it.
+        """
+        queries, rows = self.queries, self.rows
+        axis = rows.sample().std(axis=0).argmax()  # one coordinate rules out most rows at a glance
+        along, asking = (s.points[s.order, axis] * s.factors[s.order] for s in (rows, queries))
 
-    for n, doubt in enumerate(doubts):
-        kth = answers[n][1][:, -1]
-        while len(doubt):
-            pivot, reach = doubt[0], np.sqrt(kth[doubt])
-            close = np.abs(asking[doubt] - asking[pivot]) <= NEAR * reach
-            close[close] = from_pivot(pivot, doubt[close]) <= NEAR * reach[close]
+        def near(pivot: int, others: Array) -> Array:
+            squares = squared_distances(queries, np.full(len(others), pivot), queries, others)
+            return squares <= NEAR**2 * self.squares[others, -1]
+
+        while len(doubts):
+            pivot, reach = doubts[0], np.sqrt(self.squares[doubts, -1])
+            close = np.abs(asking[doubts] - asking[pivot]) <= NEAR * reach
+            close[close] = near(pivot, doubts[close])
             among = np.flatnonzero(np.abs(along - asking[pivot]) <= (NEAR + 2) * reach[close].max())
             table = Table(rows, among, queries[[pivot]][0], scale, np.float64)
-            (left,) = search(doubt[close], table, [n])
-            doubt = np.union1d(
-                doubt[~close], left[from_pivot(pivot, left) > NEAR * np.sqrt(kth[left])]
-            )
-    return answers
+            (left,) = self._look([self], table, doubts[close])
+            doubts = np.union1d(doubts[~close], left[~near(pivot, left)])
 
 
-def _extent(space: Space, centre: Array) -> float:
-    """About how far it reaches from the centre, so that float32 can hold the squares."""
-    if space.metric == "cosine":
-        return 1.0
-    return max(float(space.points.max()) - centre.min(), centre.max() - float(space.points.min()))
-
-
-def _pick(
-    queries: Space,
-    rows: Space,
-    table: Table,
-    asked: Array,
-    rough: Array,
-    size: Array,
-    ask: Ask,
-    answer: tuple[Array, Array],
-) -> Array:
-    """Answer one ask for one block of queries, and return those still in doubt."""
-    unit, final = table.scale**2, rough.dtype == float
-    ask.hide(rough, asked, table.among)
-    floor = np.full(size.shape, -np.inf) if ask.floor is None else ask.floor[asked, None]
-    if ask.floor is not None:  # the last look counts a tie with the floor as not above it
-        edge = floor / unit + table.slack(size, floor / unit) * (1 if final else -2) - size
-        np.copyto(rough, np.inf, where=rough <= edge.astype(rough.dtype))
-    columns = _smallest(rough, ask.k + ask.k // 8 + 3)  # a few to spare, to clear the rounding
-    found, listed = table.among[columns], np.take_along_axis(rough, columns, axis=1) + size
-
-    squares, measure = np.maximum(listed, 0) * unit, np.isfinite(listed)
-    if ask.marks is not None and not final:
-        blur = 2 * table.slack(size, listed[:, -1:])
-        close = np.diff(np.minimum(listed, 1e300), prepend=1e300) <= blur  # so is the first
-        close[:, :-1] |= close[:, 1:]
-        for mark in np.hstack([floor, ask.marks[asked]]).T:
-            close |= np.abs(np.minimum(listed, 1e300) - mark[:, None] / unit) <= blur
-        measure &= close
-    squares[measure] = squared_distances(queries, asked[measure.nonzero()[0]], rows, found[measure])
-    squares[squares <= floor] = np.inf
-    best = np.lexsort((found, squares))[:, : ask.k]
-    for whole, part, filler in zip(answer, (found, squares), (0, np.inf)):
-        whole[asked] = filler
-        whole[asked, : best.shape[1]] = np.take_along_axis(part, best, axis=1)
-    kth = answer[1][asked, -1:] / unit
-    unclear = (listed[:, -1:] < kth + 2 * table.slack(size, kth)) & (kth > 0)
-    return asked[unclear[:, 0] & (columns.shape[1] < len(table.among))]
+def own_class(classes: Array, lined_up: Array) -> Array:
+    """For each of `classes`, its stretch among rows that are `lined_up` class by class."""
+    return np.searchsorted(lined_up, classes[:, None] + [0, 1])
 
 
 def _smallest(scores: Array, n: int) -> Array:

@@ -49,4 +49,4 @@ def test_audit_pairs():
     anchors = np.random.default_rng(0).standard_normal((100_000, 384), np.float32)
     positives = np.vstack([anchors[:60_000], -anchors[60_000:]])
     report, peak = with_peak_megabytes(lambda: audit_pairs(anchors, positives))
-    assert report.recall_at_1 == pytest.approx(0.6, abs=4 * report.recall_error) and peak < 1200
+    assert report.recall_at_1 == pytest.approx(0.6, abs=0.035) and peak < 1200
