@@ -29,8 +29,9 @@ def softmax_loss(logits: Array, keep: Array | None = None, first: int = 0) -> tu
     chance = np.exp(logits)
     total = chance.sum(axis=1)
     chance /= total[:, None]
-    chance[positive] -= 1  # now the gradient: each candidate's chance, less 1 for the positive
-    return np.log(total) - logits[positive], chance
+    gradient = chance  # each candidate's chance, less its target: minus lesson 1's force
+    gradient[positive] -= 1
+    return np.log(total) - logits[positive], gradient
 
 
 def info_nce(
@@ -54,8 +55,7 @@ def info_nce(
         loss += float(losses.sum(dtype=float))
         grad_a[rows] = gradient @ p
         grad_p += gradient.T @ a[rows]
-    return (
-        loss / batch,
-        through_unit(grad_a / (batch * temperature), a, a_lengths),
-        through_unit(grad_p / (batch * temperature), p, p_lengths),
-    )
+    # So far these are gradients for unit vectors. Pass them back through the division by length.
+    grad_a = through_unit(grad_a / (batch * temperature), a, a_lengths)
+    grad_p = through_unit(grad_p / (batch * temperature), p, p_lengths)
+    return loss / batch, grad_a, grad_p

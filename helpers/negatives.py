@@ -1,4 +1,8 @@
-"""Hard negatives: the nearest rows of other classes, or those not known to be positives."""
+"""Hard negatives: the nearest rows of other classes, or those not known to be positives.
+
+Both are lesson 2's miner: score every candidate, leave some out, and take the best of the rest.
+`Search` does those three steps in blocks, by squared distance, where nearer means a higher score.
+"""
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -64,6 +68,6 @@ def nearest_allowed(pairs: Pairs, cap: float | None, margin: float | None) -> Ar
     metric = pairs.anchors.metric
     limit = np.full(len(pairs.anchors), np.inf if cap is None else cap)
     if margin is not None:
-        weakest = score_of(pairs.positive(np.maximum), metric)
+        weakest = score_of(pairs.positive(np.maximum), metric)  # its farthest positive
         limit = np.minimum(limit, weakest - margin * np.abs(weakest))
     return squares_at(limit, metric) * (1 + 1e-9)  # a tie with the limit does not pass

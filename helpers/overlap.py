@@ -1,4 +1,8 @@
-"""The overlap zone: the part of the plane that several clusters claim."""
+"""The overlap zone: the part of the plane that several clusters claim.
+
+At each place, the best classifier picks the cluster with the largest density. The other clusters'
+densities there are its error. We add that error up on a grid, from the worst cell down.
+"""
 
 from dataclasses import dataclass
 
@@ -44,7 +48,7 @@ def overlap_zone(
         raise ValueError("spreads are too small beside centres for a grid to resolve them")
     x, y = _grid_lines(centres[:, 0], spreads), _grid_lines(centres[:, 1], spreads)
     density = _overlap_density(x[None, :], y[:, None], *settings)
-    mass = density * np.outer(np.gradient(y), np.gradient(x))
+    mass = density * np.outer(np.gradient(y), np.gradient(x))  # each cell's height times its width
 
     densest_first = np.argsort(density, axis=None)[::-1]
     held = np.cumsum(mass.ravel()[densest_first])
@@ -68,10 +72,8 @@ def _overlap_density(x: Array, y: Array, centres: Array, spreads: Array, sizes: 
     """The sum of the clusters' weighted densities, less the largest."""
     largest = rest = np.zeros(np.broadcast_shapes(x.shape, y.shape))
     for (cx, cy), spread, share in zip(centres, spreads, sizes / sizes.sum()):
-        across, up = (
-            np.exp(-(((x - cx) / spread) ** 2) / 2),
-            np.exp(-(((y - cy) / spread) ** 2) / 2),
-        )
+        across = np.exp(-(((x - cx) / spread) ** 2) / 2)
+        up = np.exp(-(((y - cy) / spread) ** 2) / 2)
         density = share / (2 * np.pi * spread**2) * across * up
         rest, largest = rest + np.minimum(largest, density), np.maximum(largest, density)
     return rest

@@ -31,22 +31,23 @@ def sample_pairs(labels: ArrayLike, n: int, *, kind: str, rng: Seed) -> Array:
         raise ValueError(NO_PAIR[kind])
 
     pool = np.flatnonzero(sizes[classes] > 1) if positive else np.arange(len(classes))
-    pairs = pool[rng.integers(0, len(pool), (2, n))]
-    partners, anchors = pairs if positive else pairs[::-1]  # views: writing to them fills `pairs`
+    first, second = pool[rng.integers(0, len(pool), (2, n))]
+    anchors, partners = (second, first) if positive else (first, second)
 
     # Draw each bad partner again. Where good ones are rare that would take for ever, so after 100
     # rounds, or 8 tries a pair, choose the rest directly. Both ways give the same chances.
     bad, tries = np.arange(n), 0
     for _round in range(100):
-        same = classes[anchors[bad]] == classes[partners[bad]]
-        bad = bad[~same | (anchors[bad] == partners[bad]) if positive else same]
+        same_class = classes[anchors[bad]] == classes[partners[bad]]
+        same_point = anchors[bad] == partners[bad]
+        bad = bad[same_point | (same_class != positive)]
         tries += len(bad)
         if len(bad) == 0 or tries > 8 * n:
             break
         partners[bad] = pool[rng.integers(0, len(pool), len(bad))]
     if len(bad):
         partners[bad] = choose_partners(anchors[bad], classes, positive, rng)
-    return pairs.T
+    return np.column_stack([partners, anchors] if positive else [anchors, partners])
 
 
 def choose_partners(

@@ -185,7 +185,7 @@ REFUSED = [
     (lambda: h.mine_negatives(POINTS, POINTS, skip=-1), "skip"),
     (lambda: h.audit_pairs(POINTS, POINTS, corpus=POINTS, labels=LABELS), "a corpus would have"),
     (lambda: h.Dataset(POINTS, LABELS, 1), "For a seed, write rng="),
-    (lambda: h.PairedDataset(POINTS, np.ones((12, 3))), "cannot split"),
+    (lambda: h.PairedDataset(POINTS, np.ones((12, 3))), "to be split"),
     (lambda: h.HouseNumbers(50), "10, 100 or 1000"),
     (lambda: h.pair_distances(POINTS, [[0, -1]]), "rows 0 to 11"),
     (lambda: h.make_clusters(spreads=0), "spreads must be positive"),

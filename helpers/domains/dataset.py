@@ -87,6 +87,13 @@ class Dataset:
         shots = min(3, np.bincount(classes[~held]).min())
         self.exam = exam or Exam(self.inputs, self.labels, inputs[held], labels[held], shots)
 
+    def pair_rule(self, size: int, rng: np.random.Generator) -> tuple[Array, Array]:
+        """Random anchors, each with its own positive: itself, unless positives follow them."""
+        n = len(self.anchors)
+        size = as_count(size, f"batch (with {n} pairs to train on)", most=n)
+        anchors = rng.choice(n, size, replace=False)
+        return anchors, anchors + len(self.inputs) - n
+
     @property
     def positive_labels(self) -> Array:
         """The hidden label of each row when it serves as a positive."""
@@ -113,9 +120,8 @@ def _hold_out(inputs: Array, classes: Array, names: Array, rng: np.random.Genera
     wanted = np.maximum(1, np.round(sizes * min(1 / 3, MAX_HELD_OUT / len(classes))))
     item = find_copies(Space(inputs, "euclidean"))
     held = (place < wanted[classes])[item]  # copies go to one side
-    held &= ~np.isin(
-        item, item[~np.isin(classes, classes[~held])]
-    )  # a class needs rows to train on
+    emptied = ~np.isin(classes, classes[~held])  # but a class needs rows to train on
+    held &= ~np.isin(item, item[emptied])
     if len(set(classes[held].tolist())) < 2:
         raise ValueError("too few distinct rows to hold any out: most of them are copies")
     return held

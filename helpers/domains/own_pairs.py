@@ -28,33 +28,22 @@ class PairedDataset(Dataset):
         held = _hold_out(items, min(n // 3, MAX_HELD_OUT), as_rng(rng))
         kept = np.flatnonzero(~np.isin(items, items[:, held]).any(axis=0))
         if min(len(set(items[1, side].tolist())) for side in (held, kept)) < 2:
-            raise ValueError(
-                "these pairs share so many anchors or positives that they cannot split"
-            )
+            raise ValueError("these pairs share too many anchors or positives to be split")
         rows, exam = np.tile(kept, 2), SearchExam(anchors[held], positives[held])
         super().__init__(np.vstack([anchors[kept], positives[kept]]), rows, exam)
         self.rows, self.dropped = rows, np.setdiff1d(np.arange(n), np.append(held, kept))
         self.anchors, self.positives = np.split(self.inputs, 2)
         self.users_own = True
 
-    def pair_rule(self, size: int, rng: np.random.Generator) -> tuple[Array, Array]:
-        """Each anchor with its own positive."""
-        n = len(self.anchors)
-        anchors = rng.choice(
-            n, as_count(size, f"batch (with {n} pairs to train on)", most=n), False
-        )
-        return anchors, anchors + n
-
     def extra_rule(self, mined: ArrayLike) -> Callable[..., Array]:
         """For `extra=`: each anchor brings one of its `mine_negatives(anchors, positives)`."""
-        mined = as_rows(
-            mined, "mined (from this data set's anchors and positives)", len(self.anchors)
-        )
+        n = len(self.anchors)
+        mined = as_rows(mined, "mined (from this data set's anchors and positives)", n)
         owners, negatives = mined[np.argsort(mined[:, 0], kind="stable")].T
 
         def extra(anchors: Array, _encoder: Any, _step: int, rng: np.random.Generator) -> Array:
             start, end = np.searchsorted(owners, [anchors, anchors + 1])
-            return len(self.anchors) + negatives[rng.integers(start[start < end], end[start < end])]
+            return n + negatives[rng.integers(start[start < end], end[start < end])]
 
         return extra
 

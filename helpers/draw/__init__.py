@@ -4,9 +4,9 @@ from helpers.draw.charts import Panel, bars, chart
 from helpers.draw.curves import losses, sweeps
 from helpers.draw.examples import examples, graph
 from helpers.draw.matrices import batch_and_scores, roles
-from helpers.draw.motion import moving
+from helpers.draw.planes import embeddings, moving
 from helpers.draw.scatter import clusters, clusters_and_distances, pushes
-from helpers.draw.scoreboards import embeddings, scoreboard
+from helpers.draw.scoreboards import scoreboard
 from helpers.draw.sliders import slider
 from helpers.draw.tables import table
 

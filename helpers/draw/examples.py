@@ -8,7 +8,7 @@ from matplotlib.axes import Axes
 from matplotlib.collections import LineCollection
 from matplotlib.figure import Figure
 
-from helpers.draw.picture import ROLES, canvas, look, picture, role
+from helpers.draw.picture import CENTRED, ROLES, canvas, frame, look, picture, role
 from helpers.numerics.arguments import Array
 
 
@@ -29,22 +29,18 @@ def examples(
     width = 9.6 if all_text else min(10, 1.6 + 1.8 * columns)
     figure, told = canvas(title, width, 0.5 + height * len(rows)), []
     for line, (name, row) in zip(figure.subplots(len(rows), columns, squeeze=False), rows.items()):
-        line[0].set_ylabel(
-            textwrap.fill(name, 12), rotation=0, ha="right", va="center", labelpad=10
-        )
+        line[0].set_ylabel(textwrap.fill(name, 12), rotation=0, ha="right", va="center")
         for axes in line[len(row) :]:
             axes.set_axis_off()
         for axes, (caption, item) in zip(line, row):
             if isinstance(item, str):
                 text = textwrap.fill(item, 30 if all_text else 13)
-                axes.text(0.5, 0.5, text, ha="center", va="center")
+                axes.text(0.5, 0.5, text, **CENTRED)
                 axes.set_box_aspect(0.32 if all_text else 1)
             else:
                 _image(axes, np.asarray(item))
-            axes.set(xticks=[], yticks=[])
             axes.set_title(textwrap.fill(caption, 100 // columns + 1), size=10.5)
-            frame = ROLES[caption] | {"linewidth": 3} if caption in ROLES else {"color": "#CCCCCC"}
-            axes.spines[:].set(visible=True, **frame)
+            frame(axes, **ROLES[caption] | {"linewidth": 3} if caption in ROLES else {})
         items = [f'{c} "{i}"' if isinstance(i, str) else c for c, i in row if c]
         told.append(f"{name}: {', '.join(items) or f'{len(row)} images'}.".replace("\n", " "))
     return figure, " ".join(told)
@@ -66,15 +62,10 @@ def graph(
     axes, places, labels = figure.subplots(), np.asarray(places), np.asarray(labels)
     axes.add_collection(LineCollection(list(places[edges]), color="#CCCCCC", linewidth=1))
     for number, label in enumerate(np.unique(labels)):
-        axes.plot(
-            *places[labels == label].T,
-            ls="",
-            zorder=3,
-            label=f"faction {label}",
-            **look(number, 16),
-        )
+        members = places[labels == label]
+        axes.plot(*members.T, ls="", zorder=3, label=f"faction {label}", **look(number, 16))
     for node, (x, y) in enumerate(places):
-        axes.text(x, y, str(node), ha="center", va="center", color="white", size=9, weight="bold")
+        axes.text(x, y, str(node), color="white", size=9, weight="bold", **CENTRED)
     told = [f"{name}: {a} and {b}" for name, (a, b) in marked.items()]
     for text, (name, pair) in zip(told, marked.items()):
         axes.plot(*places[list(pair)].T, label=text, lw=3, **role(name))

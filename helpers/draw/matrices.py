@@ -8,7 +8,7 @@ from matplotlib.colors import ListedColormap
 from matplotlib.figure import Figure
 from matplotlib.patches import Patch, Rectangle
 
-from helpers.draw.picture import GREEN, INK, VERMILION, canvas, picture
+from helpers.draw.picture import CENTRED, GREEN, INK, VERMILION, canvas, picture
 from helpers.draw.scatter import PAIRS, scatter, scatter_legend
 from helpers.numerics.arguments import Array
 from helpers.overlap import OverlapZone
@@ -37,34 +37,19 @@ def batch_and_scores(
     figure = canvas(title, 10.4, 6.1)
     left, right = figure.subplots(1, 2)
     description = scatter(left, points, labels, zone, {}, shown=rows)
+    link: dict[str, Any] = {"color": GREEN, "lw": 2.2, "marker": "o", "ms": 4}
+    bold = {"weight": "bold", "size": 12, **CENTRED}
     for number, (point, copy) in enumerate(zip(points[rows], copies)):
-        left.plot(
-            *np.transpose([point, copy]),
-            color=GREEN,
-            lw=2.2,
-            marker="o",
-            ms=4,
-            markevery=[1],
-            label="" if number else "from an anchor to its positive",
-        )
+        left.plot(*np.transpose([point, copy]), markevery=[1], **link)
         away = (point - copy) / (np.linalg.norm(point - copy) or 1)
-        left.annotate(
-            str(number),
-            point,
-            14 * away,
-            textcoords="offset points",
-            weight="bold",
-            size=12,
-            ha="center",
-            va="center",
-        )
+        left.annotate(str(number), point, 14 * away, textcoords="offset points", **bold)
+    left.plot([], label="from an anchor to its positive", **link)
     left.plot([], **PAIRS["false"])
 
-    right.imshow(
-        scores, "Greys", vmin=np.median(scores), vmax=2.5 * scores.max() - 1.5 * np.median(scores)
-    )
+    middle = np.median(scores)
+    right.imshow(scores, "Greys", vmin=middle, vmax=middle + 2.5 * (scores.max() - middle))
     for (i, j), score in np.ndenumerate(scores):
-        right.text(j, i, f"{score:z.1f}", ha="center", va="center", size=9.5, color=INK)
+        right.text(j, i, f"{score:z.1f}", size=9.5, color=INK, **CENTRED)
         if i == j or false[i, j]:
             edge, dashes = (GREEN, "-") if i == j else (VERMILION, "--")
             corner = (j - 0.45, i - 0.45)
@@ -104,7 +89,7 @@ def roles(
         codes = np.vectorize(list(SIGNS).index)(matrix)
         axes.pcolormesh(codes, cmap=colours, vmin=0, vmax=len(SIGNS) - 1, ec="white", lw=1.5)
         for (i, j), role in np.ndenumerate(matrix):
-            axes.text(j + 0.5, i + 0.5, str(role).replace("-", "−"), ha="center", va="center")
+            axes.text(j + 0.5, i + 0.5, str(role).replace("-", "−"), **CENTRED)
         axes.set(title=name, aspect="equal", xlabel="candidates", ylim=(len(matrix), 0))
         rows, columns = names.get(name) or map(range, matrix.shape)
         axes.set_yticks(np.arange(len(rows)) + 0.5, map(str, rows))

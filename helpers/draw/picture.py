@@ -9,6 +9,7 @@ from typing import Any, ParamSpec
 
 import matplotlib.style
 import numpy as np
+from matplotlib.axes import Axes
 from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
 from PIL import Image, ImageColor
@@ -27,6 +28,7 @@ ROLES: dict[str, dict[str, Any]] = {
     "hard negative": {"color": INK, "linestyle": "-"},
 }
 MARKERS = {"o": 1, "s": 0.9, "^": 1.25, "D": 0.85, "v": 1.25}  # scaled to look equally large
+CENTRED: dict[str, Any] = {"ha": "center", "va": "center"}
 STYLE = {
     "figure.dpi": 120,
     "figure.constrained_layout.h_pad": 0.08,
@@ -76,9 +78,8 @@ def _with_palette(image: Image.Image) -> Image.Image:
         return image
     colours = np.array([colour for _, colour in sorted(counted, reverse=True)])
     # The commonest colours and the course's own are kept exactly. The rest cover the blended edges.
-    blends = Image.fromarray(colours[None].astype(np.uint8)).quantize(
-        96, Image.Quantize.MAXCOVERAGE
-    )
+    strip = Image.fromarray(colours[None].astype(np.uint8))
+    blends = strip.quantize(96, Image.Quantize.MAXCOVERAGE)
     own = [ImageColor.getrgb(colour) for colour in (GREEN, VERMILION, *COLOURS)]
     palette = np.vstack([colours[:40], own, np.reshape(blends.getpalette() or [], (-1, 3))[:96]])
     entry = np.zeros(2**24, np.uint8)  # for each colour, read as one number
@@ -107,6 +108,12 @@ def canvas(title: str, width: float, height: float, *, fitted: bool = True) -> F
     figure = Figure((width, height), layout="compressed" if fitted else None)
     figure.suptitle(title)
     return figure
+
+
+def frame(axes: Axes, **style: Any) -> None:
+    """A plain box around a panel, with no ticks."""
+    axes.set(xticks=[], yticks=[])
+    axes.spines[:].set(visible=True, **{"color": "#CCCCCC"} | style)
 
 
 def role(name: str) -> dict[str, Any]:

@@ -53,7 +53,8 @@ def scatter(
         ends = points[_rows(pairs[kind], kind, len(points)).reshape(-1, 2)]
         axes.add_collection(LineCollection(list(ends), **{"zorder": 2.5} | PAIRS[kind]))
         if kind == "hardest":  # the shortest lines would hide behind their own ends
-            axes.plot(*ends.reshape(-1, 2).T, "o", ms=10, mfc="none", mec=INK, mew=1.1, zorder=4)
+            x, y = ends.reshape(-1, 2).T
+            axes.plot(x, y, "o", ms=10, mfc="none", mec=INK, mew=1.1, zorder=4, label="its ends")
     if anchor is not None:
         axes.plot(*points[anchor], "*", ms=17, mfc="white", mec=INK, zorder=5, label="anchor")
 
@@ -86,13 +87,10 @@ def _rows(rows: Any, name: str, length: int) -> Array:
     return as_rows(rows, name, length) if rows.size else np.empty(0, int)
 
 
-def scatter_legend(figure: Figure, axes: Axes, **placing: Any) -> None:
-    zone = [
-        Patch(facecolor=ZONE, label="overlap zone"),
-        Patch(facecolor=FRINGE, edgecolor=OUTLINE, label="its fringe"),
-    ]
+def scatter_legend(figure: Figure, axes: Axes, zone: str = "overlap zone", **placing: Any) -> None:
     handles = axes.get_legend_handles_labels()[0]
-    figure.legend(handles=[*handles, *zone], handletextpad=0.4, columnspacing=0.9, **placing)
+    handles += [Patch(fc=ZONE, label=zone), Patch(fc=FRINGE, ec=OUTLINE, label="its fringe")]
+    figure.legend(handles=handles, handletextpad=0.4, columnspacing=0.9, **placing)
 
 
 @picture
@@ -127,10 +125,8 @@ def clusters_and_distances(
 ) -> tuple[Figure, str]:
     """The scatter, beside the histograms of positive and negative distances."""
     figure = canvas(title, 9.6, 5, fitted=False)
-    left, right = (
-        figure.add_axes((0.05, 0.22, 0.39, 0.69)),
-        figure.add_axes((0.53, 0.22, 0.45, 0.69)),
-    )
+    left = figure.add_axes((0.05, 0.22, 0.39, 0.69))
+    right = figure.add_axes((0.53, 0.22, 0.45, 0.69))
     description = scatter(left, points, labels, zone, pairs)
     scatter_legend(figure, left, loc="lower center", ncols=5)
     beside = histograms(right, positive_distances, negative_distances, threshold)
@@ -148,16 +144,15 @@ def pushes(
 ) -> tuple[Figure, str]:
     """A scatter for each array of `shares`, with a disc on each point as large as its share."""
     figure, false = canvas(title, 10, 4.8), np.equal(labels, labels[anchor])
-    for axes, (name, share) in zip(
-        figure.subplots(1, len(shares), squeeze=False)[0], shares.items()
-    ):
+    row = figure.subplots(1, len(shares), squeeze=False)[0]
+    for axes, (name, share) in zip(row, shares.items()):
         scatter(axes, points, labels, zone, {}, np.array([anchor]), anchor)
         faces = [to_rgba(VERMILION if mate else "black", 0.5) for mate in false]
         axes.scatter(*points.T, s=3000 * share, fc=faces, ec=INK, lw=0.5 * false, zorder=4)
         axes.set_title(name)
         axes.label_outer()
-    axes.plot([], "o", ms=12, color=GREY, mec="none", label="area = share of the push")
-    axes.plot([], "o", ms=12, color=VERMILION, alpha=0.6, mec=INK, label="if a false negative")
+    axes.plot([], "o", ms=12, color=GREY, mec="none", label="push on a true negative")
+    axes.plot([], "o", ms=12, color=VERMILION, alpha=0.6, mec=INK, label="push on a false negative")
     scatter_legend(figure, axes, loc="outside lower center", ncols=5)
     panels = "; ".join(name.replace("\n", ": ") for name in shares)
     return figure, f"Cluster scatters with discs that show each negative's share. {panels}."

@@ -1,13 +1,12 @@
-"""What training did: the scoreboard, and embeddings in the plane."""
+"""What training did: a row for each result, and a dot for each seed."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from helpers.draw.picture import COLOURS, GREY, INK, VERMILION, canvas, look, picture
-from helpers.numerics.arguments import Array, as_array
+from helpers.draw.picture import COLOURS, GREY, INK, VERMILION, canvas, picture
 from helpers.training.results import Measure, Result
 from helpers.training.scores import NAMES
 
@@ -39,9 +38,8 @@ def scoreboard(
         known = [key for key in NAMES if key in results[-1].measures]
         raise ValueError(f"these results have no {absent.pop()!r}; their scores are {known}")
     caveat = max(result.caveat for result in results)
-    figure = canvas(
-        title, min(10.4, 6 + 2 * len(show)), 1.15 + 0.42 * len(results) + 0.3 * bool(caveat)
-    )
+    height = 1.15 + 0.42 * len(results) + 0.3 * bool(caveat)
+    figure = canvas(title, min(10.4, 6 + 2 * len(show)), height)
     if caveat:
         figure.supxlabel(caveat, size=10, style="italic")
     row = figure.subplots(1, len(show), sharey=True, squeeze=False)[0]
@@ -50,12 +48,10 @@ def scoreboard(
         for y, result in enumerate(results):
             colour = VERMILION if result.warning else COLOURS[0] if result.runs else GREY
             axes.axhline(y, color="#EEEEEE", lw=14, zorder=0)
-            if key in NAMES:
-                told[y].append(_accuracy(axes, y, result, key, colour))
-            elif key == "spread":
+            if key == "spread":
                 told[y].append(_spread(axes, y, result, colour))
-            elif result.runs:  # a baseline has no loss, and met no negatives
-                told[y].append(_of_training(axes, y, result, key, colour))
+            elif key in NAMES or result.runs:  # a baseline has no loss, and met no negatives
+                told[y].append(_measure(axes, y, result, key, colour))
         for level in {r.raw.measures[key].mean for r in results if r.raw and key in NAMES}:
             if level >= axes.dataLim.xmin:  # far below every row, it would only squeeze them
                 axes.axvline(level, color=GREY, lw=1, ls=":")
@@ -66,29 +62,19 @@ def scoreboard(
     if target is not None:
         row[0].axvline(target, color=INK, lw=1.2, ls="--")
         row[0].text(target, -0.5, f"to beat: {target:g}", ha="center", va="bottom", size=10)
-    lines = ";\n".join(
-        f"{r.label()}: {', '.join(parts)}".replace("\n", " ") for r, parts in zip(results, told)
-    )
-    return (
-        figure,
-        f"Scoreboard, as mean ± standard deviation over seeds.\n{lines}. {caveat}".strip(),
-    )
+    rows = [f"{result.label()}: {', '.join(parts)}" for result, parts in zip(results, told)]
+    lines = ";\n".join(row.replace("\n", " ") for row in rows)
+    told_as = "Scoreboard, as mean ± standard deviation over seeds."
+    return figure, f"{told_as}\n{lines}. {caveat}".strip()
 
 
-def _accuracy(axes: Axes, y: int, result: Result, key: str, colour: str) -> str:
+def _measure(axes: Axes, y: int, result: Result, key: str, colour: str) -> str:
     measure = getattr(result, key)
     _seeds(axes, y, measure, colour, "D" if result.oracle else "o")
-    remark = "worse than raw" if result.worse_than_raw(key) else ""
-    _beside(axes, y, f"{measure}\n{remark}".strip(), VERMILION if remark else INK)
-    return f"{NAMES[key]} {measure}" + (f" ({remark})" if remark else "")
-
-
-def _of_training(axes: Axes, y: int, result: Result, key: str, colour: str) -> str:
-    measure = getattr(result, key)
-    text = f"{measure.mean:.2f}" if key == "loss" else f"{measure.mean:.0f}%"
-    _seeds(axes, y, measure, colour, "D" if result.oracle else "o")
-    _beside(axes, y, text, INK)
-    return f"{AXES[key].removesuffix(' (%)')} {text}"
+    text = {"loss": f"{measure.mean:.2f}", "false_share": f"{measure.mean:.0f}%"}.get(key, measure)
+    worse = key in NAMES and result.worse_than_raw(key)
+    _beside(axes, y, f"{text}" + "\nworse than raw" * worse, VERMILION if worse else INK)
+    return f"{NAMES.get(key, AXES[key].removesuffix(' (%)'))} {text}" + " (worse than raw)" * worse
 
 
 def _spread(axes: Axes, y: int, result: Result, colour: str) -> str:
@@ -102,46 +88,9 @@ def _spread(axes: Axes, y: int, result: Result, colour: str) -> str:
 def _seeds(axes: Axes, y: int, measure: Measure, color: str, marker: str) -> None:
     n = len(measure.values)
     stacked = y + 0.5 * (np.arange(n) - (n - 1) / 2) / n
-    axes.plot(
-        measure.values, stacked, ls="", color=color, marker=marker, ms=6.5, mec="white", mew=0.4
-    )
+    axes.plot(measure.values, stacked, marker, color=color, ms=6.5, mec="white", mew=0.4)
 
 
 def _beside(axes: Axes, y: int, text: str, colour: str) -> None:
     across = axes.get_yaxis_transform()
     axes.text(1.02, y, text, transform=across, va="center", color=colour, size=10, linespacing=0.95)
-
-
-@picture
-def embeddings(
-    title: str,
-    planes: Mapping[str, Array],
-    labels: Array,
-    called: str = "digit",
-    *,
-    zoom: bool = False,
-) -> tuple[Figure, str]:
-    """A scatter for each array of 2-D places, on one scale unless `zoom` fits each to its panel.
-
-    `called` names a class in the key.
-    """
-    side = min(3.6, 10 / len(planes))
-    figure = canvas(
-        title + " (each panel zoomed to fit)" * zoom, max(7, side * len(planes)), side + 1.1
-    )
-    planes = {name: as_array(plane, name, 2) for name, plane in planes.items()}
-    labels, widest = np.asarray(labels), max(abs(plane).max() for plane in planes.values())
-    row = figure.subplots(1, len(planes), squeeze=False)[0]
-    for axes, (name, plane) in zip(row, planes.items()):
-        for number, label in enumerate(np.unique(labels)):
-            style = {"ls": "", "mec": "white", "mew": 0.3, **look(number, 5)}
-            axes.plot(*plane[labels == label].T, label=f"{called} {label}", **style)
-        reach = 1.05 * (abs(plane).max() if zoom else widest) or 1
-        axes.set(title=name, aspect="equal", xticks=[], yticks=[])
-        axes.set(xlim=(-reach, reach), ylim=(-reach, reach))
-        axes.spines[:].set(visible=True, color="#CCCCCC")
-    figure.legend(
-        *row[0].get_legend_handles_labels(), loc="outside lower center", ncols=5, markerscale=1.6
-    )
-    panels = "; ".join(name.replace("\n", ", ") for name in planes)
-    return figure, f"Scatters of the embeddings, with a marker for each {called}: {panels}."

@@ -25,19 +25,18 @@ def check(exercise: str, answer: Answer, *, rng: Seed = 0) -> Verdict:
 
     It only reports, except under nbgrader: there a failure is raised, and marking draws new cases.
     """
+    exercise = str(exercise)
     grader = os.environ.get("NBGRADER_EXECUTION")
     rng = np.random.default_rng() if grader == "autograde" else rng
-    if str(exercise) not in EXERCISES | LABS:
+    if exercise not in EXERCISES | LABS:
         known = ", ".join(sorted(EXERCISES | LABS))
         raise ValueError(f"there is no exercise {exercise!r}; choose from {known}")
     if not callable(answer):
         raise TypeError("pass the function itself, with no brackets after its name")
-    lab = LABS.get(str(exercise))
+    lab = LABS.get(exercise)
     # A warning is not a mistake, and nbgrader would count it as one.
     with warnings.catch_warnings(action="ignore"):
-        verdict = (
-            run_lab(lab, answer) if lab else _judge(EXERCISES[str(exercise)], answer, as_rng(rng))
-        )
+        verdict = run_lab(lab, answer) if lab else _judge(EXERCISES[exercise], answer, as_rng(rng))
     verdict = replace(verdict, title=f"{'Lab' if lab else 'Exercise'} {exercise}")
     if grader and not verdict:
         raise AssertionError(verdict.message)
@@ -55,9 +54,8 @@ def _judge(exercise: Exercise, answer: Answer, rng: np.random.Generator) -> Verd
                 yield isinstance(actual, BaseException) and isinstance(wanted, BaseException)
                 continue
             try:
-                yield bool(
-                    wanted(actual) if callable(wanted) else exercise.same(actual, wanted, *case)
-                )
+                same = wanted(actual) if callable(wanted) else exercise.same(actual, wanted, *case)
+                yield bool(same)
             except (TypeError, ValueError, LookupError, OverflowError):
                 yield False
 
@@ -69,8 +67,9 @@ def _judge(exercise: Exercise, answer: Answer, rng: np.random.Generator) -> Verd
         return unfinished(answer)
     lines = [show(name, value) for name, value in zip(exercise.arguments, case)]
     lines += [show("you printed", printed.rstrip())] if printed else []
-    if isinstance(actual, BaseException):
-        lines.append(where(actual))
+    error = actual if isinstance(actual, BaseException) else None
+    if error is not None:
+        lines.append(where(error))
     else:
         with contextlib.suppress(TypeError, ValueError, LookupError):
             actual = exercise.describe(actual, *case)
@@ -83,7 +82,7 @@ def _judge(exercise: Exercise, answer: Answer, rng: np.random.Generator) -> Verd
             if any(all(agrees(way)) for way in ([ways] if callable(ways) else ways))
         )
         advice = next(likely, exercise.advice)
-    return Verdict("not yet", advice, "\n".join(lines))
+    return Verdict("not yet", advice, "\n".join(lines), error=error)
 
 
 def _call(function: Answer, case: tuple[Any, ...]) -> tuple[Any, str]:

@@ -79,7 +79,7 @@ def run_lab(lab: Lab, answer: Answer) -> Verdict:
     except (Unusable, NoNegatives) as error:
         verdict = Verdict("not yet", str(error) if isinstance(error, Unusable) else NONE_KEPT)
     except (Exception, SystemExit) as error:
-        verdict = Verdict("not yet", details=where(error))
+        verdict = Verdict("not yet", details=where(error), error=error)
     printed = show("you printed", rule.printed.rstrip()) if rule.printed else ""
     return replace(verdict, details=f"{verdict.details}\n{printed}".strip())
 

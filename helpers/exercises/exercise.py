@@ -53,6 +53,7 @@ class Verdict:
     details: str = ""  # what was seen
     picture: Any = None  # a lab's scoreboard
     title: str = ""
+    error: BaseException | None = None  # what the answer raised
 
     @property
     def message(self) -> str:

@@ -7,7 +7,6 @@ from typing import Any
 import numpy as np
 from numpy.random import Generator
 
-from helpers.domains.dataset import Dataset
 from helpers.domains.houses import HouseNumbers
 from helpers.domains.images import Digits
 from helpers.domains.video import Video
@@ -17,15 +16,15 @@ from helpers.numerics.arguments import Array, as_rows
 from helpers.numerics.vectors import unit
 from helpers.training.encoder import Encoder
 from helpers.training.experiment import Experiment
-from helpers.training.rules import Batch, same_row
+from helpers.training.rules import Batch
 
-Setting = tuple[Dataset, dict[str, Any], Callable[[Answer], dict[str, Any]]]
+Setting = tuple[Experiment, Callable[[Answer], dict[str, Any]]]
 
 
 @dataclass(frozen=True)
 class Lab:
     example: Callable[[Generator], dict[str, Any]]  # small arguments for the rule, by name
-    setting: Callable[[], Setting]  # the data, the recipe, and the changes that an answer makes
+    prepare: Callable[[], Setting]  # the experiment, and the changes that an answer makes
     returns: str
     shape: tuple[int, ...]
     score: str
@@ -37,10 +36,6 @@ class Lab:
     # For a rule that passes with many wrong positives: a control that has none, and the reason.
     surprise: tuple[str, Answer, str] | None = None
 
-    def prepare(self) -> tuple[Experiment, Callable[[Answer], dict[str, Any]]]:
-        data, recipe, changes = self.setting()
-        return Experiment(data, same_row(data), **recipe), changes
-
 
 def _read_only(array: Array) -> Array:
     view = array.view()
@@ -51,8 +46,8 @@ def _read_only(array: Array) -> Array:
 def pairs() -> Setting:
     video = Video(rng=15)  # not the lesson's clips, whose labels are in the notebook
     given = [_read_only(array) for array in (video.clip, video.time, video.pixels)]
-    recipe = {"batch": 64, "steps": 400, "temperature": 0.2}
-    return video, recipe, lambda answer: {"pair_rule": lambda size, rng: answer(*given, size, rng)}
+    task = Experiment(video, video.pair_rule, batch=64, steps=400, temperature=0.2)
+    return task, lambda answer: {"pair_rule": lambda size, rng: answer(*given, size, rng)}
 
 
 def next_frame(_clip: Array, time: Array, _frames: Array, size: int, rng: Generator) -> Any:
@@ -89,18 +84,8 @@ def negatives() -> Setting:
         return replace(batch, anchors=places, candidates=places, scores=batch.scores.copy())
 
     digits = Digits(range(4))
-    recipe = {
-        "views": digits.views(),
-        "layers": (64, 32),
-        "batch": 128,
-        "steps": 150,
-        "temperature": 0.3,
-    }
-    return (
-        digits,
-        recipe,
-        lambda answer: {"negative_rule": lambda batch: answer(without_rows(batch))},
-    )
+    task = Experiment(digits, digits.pair_rule, views=digits.views(), layers=(64, 32), steps=150)
+    return task, lambda answer: {"negative_rule": lambda batch: answer(without_rows(batch))}
 
 
 def batches() -> Setting:
@@ -123,14 +108,8 @@ def batches() -> Setting:
 
         return {"pair_rule": pair_rule, "after_step": remember}
 
-    recipe = {
-        "views": houses.views(),
-        "layers": (64, 32),
-        "batch": 4,
-        "steps": steps,
-        "temperature": 0.1,
-    }
-    return houses, recipe, changes
+    recipe: dict[str, Any] = {"layers": (64, 32), "batch": 4, "steps": steps, "temperature": 0.1}
+    return Experiment(houses, houses.pair_rule, views=houses.views(), **recipe), changes
 
 
 def any_rows(memory: Array, size: int, rng: Generator) -> Array:

@@ -27,7 +27,7 @@ class Encoder:
                 bias[:] = rng.normal(0, 0.01, bias.shape)  # so that a blank input has a direction
 
     def layers(self) -> list[tuple[Array, Array]]:
-        """Each layer's matrix and bias, as views of `weights`."""
+        """Each layer's matrix and bias, which share their memory with `weights`."""
         layers, start = [], 0
         for m, n in pairwise(self.sizes):
             block = self.weights[start : start + (m + 1) * n].reshape(m + 1, n)

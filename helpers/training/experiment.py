@@ -7,11 +7,10 @@ from typing import Any
 import numpy as np
 
 from helpers.domains.dataset import Dataset
-from helpers.domains.own_pairs import PairedDataset
 from helpers.numerics.arguments import Array, as_count
 from helpers.training.encoder import Encoder
 from helpers.training.results import Result, Sweep
-from helpers.training.rules import Batch, PairRule, count_mistakes, same_row
+from helpers.training.rules import Batch, PairRule, count_mistakes
 from helpers.training.scores import Scores, by_chance, score
 from helpers.training.trainer import Run, as_views, pick_views, train
 
@@ -46,7 +45,7 @@ class Experiment:
             print("." * large, end="", flush=True)
         print("\n" * large, end="")
         self.untrained = Result("untrained", scores)
-        self.untrained.encoder = starts[0]
+        self.untrained.encoder, self.untrained.raw = starts[0], self.raw
         self.baselines = [Result("chance", [by_chance(data.exam)]), self.raw, self.untrained]
 
     def run(self, name: str, *, oracle: bool = False, **changes: Any) -> Result:
@@ -119,13 +118,11 @@ class Experiment:
         as_count(len(result.runs), f"the number of encoders trained for {result.name!r}")
         first, second = as_views(result.recipe["views"], "views"), result.recipe.get("second_views")
         second = first if second is None else as_views(second, "second_views")
-        data, ranked = self.data, []
-        rule = data.pair_rule if isinstance(data, PairedDataset) else same_row(data)
-        size = min(128, len(data.anchors))
+        size, ranked = min(128, len(self.data.anchors)), []
         for run, seed in zip(result.runs, self.seeds, strict=True):
             rng = np.random.default_rng(seed)
             for _batch in range(10):
-                rows, partners = rule(size, rng)
+                rows, partners = self.data.pair_rule(size, rng)
                 a = run.encoder(pick_views(first, rows, rng))
                 p = run.second_encoder(pick_views(second, partners, rng))
                 scores = np.where(np.eye(size), -np.inf, a @ p.T)

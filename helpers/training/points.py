@@ -24,12 +24,12 @@ def move_points(
     for step in range(as_count(steps, "steps", 0, 10**8 // path[0].size)):
         now = path[-1].copy()
         anchors, positives = draw_pairs(pair_rule, BATCH, rng, len(now))
-        gaps = now[anchors, None] - now[positives]
-        batch = Batch(
-            anchors, positives, -np.einsum("ijk,ijk->ij", gaps, gaps), others, step, rule_rng
-        )
-        _, gradient = softmax_loss(batch.scores, choose_negatives(negative_rule, batch))
-        np.add.at(now, anchors, 2 * RATE * np.einsum("ij,ijk->ik", gradient, gaps))
-        np.add.at(now, positives, -2 * RATE * np.einsum("ij,ijk->jk", gradient, gaps))
+        gaps = now[positives] - now[anchors, None]  # [i, j]: from anchor i to positive j
+        scores = -np.sum(gaps**2, axis=2)
+        batch = Batch(anchors, positives, scores, others, step, rule_rng)
+        _, gradient = softmax_loss(scores, choose_negatives(negative_rule, batch))
+        pulls = -gradient[:, :, None] * 2 * gaps
+        np.add.at(now, anchors, RATE * pulls.sum(axis=1))
+        np.add.at(now, positives, -RATE * pulls.sum(axis=0))
         path.append(now)
     return np.array(path)

@@ -84,7 +84,10 @@ def _cosines(a: Array, b: Array) -> Array:
 
 
 def spreads(directions: Array, classes: Array) -> Scores:
-    """Mean 1 - cosine within classes and between them, from sums of the unit vectors."""
+    """Mean 1 - cosine within classes and between them.
+
+    The squared length of a sum of unit vectors is the sum of all their cosines, each with each.
+    """
     n, sizes = len(classes), np.bincount(classes)
     sums = np.zeros((len(sizes), directions.shape[1]))
     np.add.at(sums, classes, directions)

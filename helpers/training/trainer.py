@@ -32,7 +32,7 @@ class NoNegatives(ValueError):
 @dataclass(frozen=True)
 class Run:
     encoder: Encoder
-    second_encoder: Encoder  # what embedded the positives; with one tower, `encoder` itself
+    second_encoder: Encoder  # what embedded the positives; usually `encoder` itself
     losses: Array  # one for each step
     negatives: Array  # for each step, how many an anchor had on average
 
@@ -59,14 +59,14 @@ def train(
 
     `views` is (rows, features), or (versions, rows, features) to use a random version each time.
     `layers` gives the widths of the network's layers, or is "identity" for one that starts as that.
-    With `second_views`, positives come from there through a second, linear tower, and the loss
+    With `second_views`, positives come from there through a second, linear encoder, and the loss
     runs both ways. With a `queue`, that many earlier positives are candidates too, and positives
     are embedded by a copy of the encoder that follows it with `momentum` and gets no gradient.
     `extra(anchors, encoder, step, rng)` returns more rows, to embed as candidates for every anchor.
     `loss(logits, keep)` replaces InfoNCE; it returns each row's loss and their gradient.
     `after_step(batch, keep, encoder)` may take notes on each step.
     """
-    first, two_towers = as_views(views, "views"), second_views is not None
+    first, both_ways = as_views(views, "views"), second_views is not None
     second = first if second_views is None else as_views(second_views, "second_views")
     batch, steps = as_count(batch, "batch", most=2048), as_count(steps, "steps", 0, 10**6)
     queue, momentum = as_count(queue, "queue", 0, 8192), as_number(momentum, "momentum", 0, 1)
@@ -74,14 +74,14 @@ def train(
     rate, rng, rows = as_number(rate, "rate", 1e-9, 10), as_rng(rng), first.shape[1]
     if rows != second.shape[1]:
         raise ValueError(f"views has {rows} rows, but second_views {second.shape[1]}")
-    if two_towers and (queue or extra):
+    if both_ways and (queue or extra):
         raise ValueError("second_views needs a square matrix, so it cannot go with queue or extra")
     if batch == 2:
         refuse_a_list_of_pairs(pair_rule)
 
     # `encoder` embeds the anchors, and `partner` their positives. Usually the two are one.
     encoder = new_encoder(first.shape[2], layers, rng)
-    partner = Encoder([second.shape[2], encoder.sizes[-1]], rng) if two_towers else encoder
+    partner = Encoder([second.shape[2], encoder.sizes[-1]], rng) if both_ways else encoder
     partner = copy.deepcopy(encoder) if queue else partner
     adam, partners_adam = Adam(encoder.weights), Adam(partner.weights)
     rule_rng = rng.spawn(1)[0]  # so that a rule's own draws leave the batches as they were
@@ -104,7 +104,7 @@ def train(
             others = ~np.eye(batch, len(candidates), dtype=bool)
             scored = Batch(anchors, candidates, a @ keys.T, others, step, rule_rng)
             keep = choose_negatives(negative_rule, scored)
-            losses[step], gradient = batch_loss(scored.scores, keep, temperature, two_towers, loss)
+            losses[step], gradient = batch_loss(scored.scores, keep, temperature, both_ways, loss)
             negatives[step] = np.count_nonzero(keep) / batch
 
             # Pass the gradient back to the weights, and move them.
@@ -112,7 +112,7 @@ def train(
             if queue:
                 adam.step(for_encoder, now)
                 partner.weights += (1 - momentum) * (encoder.weights - partner.weights)
-            elif two_towers:
+            elif both_ways:
                 partners_adam.step(backward_p(gradient.T @ a), now)
                 adam.step(for_encoder, now)
             else:
@@ -145,9 +145,8 @@ def batch_loss(
 
 def new_encoder(width: int, layers: int | Sequence[int] | str, rng: np.random.Generator) -> Encoder:
     if isinstance(layers, str) and layers == "identity":
-        return Encoder(
-            [as_count(width, "the inputs' width, with no layers given,", most=4096)] * 2, None
-        )
+        width = as_count(width, "the inputs' width, with no layers given,", most=4096)
+        return Encoder([width, width], None)
     sizes = [as_count(size, "each layer's size", most=4096) for size in np.ravel(layers)]
     if not sizes:
         raise ValueError("layers is empty: it needs at least the embedding's size")

@@ -86,7 +86,8 @@ class Replay:
                 return self._blame(step, "crashed Python")
             if step is None:
                 return True
-            if result and "NameError" in str(result) and not self.whole:
+            reason = result.reason if isinstance(result, Outcome) else result or ""
+            if reason.startswith("NameError") and not self.whole:
                 self.whole = True
                 return False
             if result:
@@ -185,7 +186,7 @@ def _test(test: Test, names: dict[str, Any], answer: Any, check: Callable[..., A
     if not verdicts:
         return Outcome("correct")
     verdict = min(verdicts, key=bool)
-    raised = verdict.message.partition("Your code raised ")[2].partition("\n")[0]
+    raised = "" if verdict.error is None else _one_line(verdict.error)
     picture = verdict.picture._repr_mimebundle_()["text/html"] if verdict.picture else ""
     return Outcome(verdict.status, raised, verdict.advice, verdict.details, picture)
 

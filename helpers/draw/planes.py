@@ -1,4 +1,4 @@
-"""The cluster points as training moves them, over the overlap zone where they began."""
+"""Where training puts things: the cluster points as they move, and embeddings in the plane."""
 
 import math
 from collections.abc import Mapping, Sequence
@@ -6,7 +6,7 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 from matplotlib.figure import Figure
 
-from helpers.draw.picture import GREY, canvas, look, picture
+from helpers.draw.picture import GREY, canvas, frame, look, picture
 from helpers.draw.scatter import scatter_legend, shade
 from helpers.numerics.arguments import Array, as_array, as_classes, as_rows
 from helpers.overlap import OverlapZone
@@ -30,13 +30,8 @@ def moving(
     side = min(4.2, 9.6 / columns, 6.8 / rows)
     width, height = max(7.4, side * columns + 0.5), (side + 0.25) * rows + 1.05
     figure = canvas(title, width, height, fitted=False)
-    margins = {
-        "left": 0.45 / width,
-        "right": 0.99,
-        "bottom": 0.5 / height,
-        "top": 1 - 0.75 / height,
-    }
-    grid = figure.add_gridspec(rows, columns, wspace=0.04, hspace=0.35 / side, **margins)
+    grid = figure.add_gridspec(rows, columns, wspace=0.04, hspace=0.35 / side)
+    grid.update(left=0.45 / width, right=0.99, bottom=0.5 / height, top=1 - 0.75 / height)
 
     every = np.vstack([path.reshape(-1, 2) for path in paths.values()])  # one scale for all steps
     middle, reach = (every.max(0) + every.min(0)) / 2, 0.54 * np.ptp(every, axis=0).max()
@@ -51,11 +46,43 @@ def moving(
             axes.plot(*trails.T, color=style["color"], lw=0.6, alpha=0.3)
             style |= {"ls": "", "mec": "white", "mew": 0.4, "zorder": 3}
             axes.plot(*own[step].T, label=f"cluster {label}", **style)
-        axes.set(xlim=x, ylim=y, xticks=[], yticks=[], aspect="equal")
-        axes.spines[:].set(visible=True, color="#CCCCCC")
+        axes.set(xlim=x, ylim=y, aspect="equal")
+        frame(axes)
         axes.set_title(f"step {step}" if len(times) > 1 else name)
         axes.set_ylabel(name if len(times) > 1 and step == times[0] else "")
     axes.plot([], color=GREY, lw=0.8, label="trail")
-    scatter_legend(figure, axes, loc="lower center", ncols=8, handlelength=0.9, fontsize=9.5)
+    placing = {"loc": "lower center", "ncols": 8, "handlelength": 0.9, "fontsize": 9.5}
+    scatter_legend(figure, axes, "overlap at step 0", **placing)
     at = ", ".join(map(str, times))
     return figure, f"Scatters of the points at step {at}, with trails, for: {'; '.join(paths)}."
+
+
+@picture
+def embeddings(
+    title: str,
+    planes: Mapping[str, Array],
+    labels: Array,
+    called: str = "digit",
+    *,
+    zoom: bool = False,
+) -> tuple[Figure, str]:
+    """A scatter for each array of 2-D places, on one scale unless `zoom` fits each to its panel.
+
+    `called` names a class in the key.
+    """
+    side = min(3.6, 10 / len(planes))
+    title += " (each panel zoomed to fit)" * zoom
+    figure = canvas(title, max(7, side * len(planes)), side + 1.1)
+    planes = {name: as_array(plane, name, 2) for name, plane in planes.items()}
+    labels, widest = np.asarray(labels), max(abs(plane).max() for plane in planes.values())
+    row = figure.subplots(1, len(planes), squeeze=False)[0]
+    for axes, (name, plane) in zip(row, planes.items()):
+        for number, label in enumerate(np.unique(labels)):
+            style = {"ls": "", "mec": "white", "mew": 0.3, **look(number, 5)}
+            axes.plot(*plane[labels == label].T, label=f"{called} {label}", **style)
+        reach = 1.05 * (abs(plane).max() if zoom else widest) or 1
+        axes.set(title=name, aspect="equal", xlim=(-reach, reach), ylim=(-reach, reach))
+        frame(axes)
+    figure.legend(handles=row[0].lines, loc="outside lower center", ncols=5, markerscale=1.6)
+    panels = "; ".join(name.replace("\n", ", ") for name in planes)
+    return figure, f"Scatters of the embeddings, with a marker for each {called}: {panels}."
