@@ -3,9 +3,8 @@
 import math
 
 import numpy as np
-from numpy.typing import ArrayLike
 
-from helpers.numerics.arguments import as_classes, as_count
+from helpers.numerics.arguments import ArrayLike, as_classes, as_count
 
 
 def negatives_per_anchor(batch: int) -> int:

@@ -1,9 +1,8 @@
 """Gaussian clusters in the plane: data small enough to draw every pair on."""
 
 import numpy as np
-from numpy.typing import ArrayLike
 
-from helpers.numerics.arguments import Array, Seed, as_array, as_count, as_rng
+from helpers.numerics.arguments import Array, ArrayLike, Seed, as_array, as_count, as_rng
 
 CENTRES = ((0, 0), (3, 0), (0, 3), (3, 3), (1.5, 1.5))
 SPREADS = (0.4, 0.4, 0.4, 0.4, 0.9)

@@ -6,9 +6,8 @@ loss = -ln -----------------------------------
 """
 
 import numpy as np
-from numpy.typing import ArrayLike
 
-from helpers.numerics.arguments import Array, as_count, as_number, as_pairs
+from helpers.numerics.arguments import Array, ArrayLike, as_count, as_number, as_pairs
 from helpers.numerics.blocks import blocks
 from helpers.numerics.vectors import split_length, through_unit
 

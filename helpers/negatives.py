@@ -5,9 +5,8 @@ Both are lesson 2's miner: score every candidate, leave some out, and take the b
 """
 
 import numpy as np
-from numpy.typing import ArrayLike
 
-from helpers.numerics.arguments import Array, as_classes, as_count, as_number
+from helpers.numerics.arguments import Array, ArrayLike, as_classes, as_count, as_number
 from helpers.numerics.copies import Pairs
 from helpers.numerics.distances import Space, in_metric, score_of, squares_at
 from helpers.numerics.search import Search, own_class
@@ -49,8 +48,10 @@ def mine_negatives(
     weakest positive by `margin` of that score's size. The first `skip` that pass are left out.
     """
     k, skip = as_count(k, "k"), as_count(skip, "skip", least=0)
-    cap = None if cap is None else as_number(cap, "cap", least=-np.inf)
-    margin = None if margin is None else as_number(margin, "margin")
+    # Past these limits a filter would do nothing, or leave nothing: as with 5 for a margin of 5%.
+    top, widest = (1, 1) if metric == "cosine" else (0, np.inf)
+    cap = None if cap is None else as_number(cap, f"cap (a score by {metric})", -np.inf, top)
+    margin = None if margin is None else as_number(margin, "margin (a share, as 0.05)", 0, widest)
     pairs = Pairs(anchors, positives, corpus, metric)
     depth = min(skip + k, len(pairs.candidates))
     as_count(len(pairs.anchor_of) * depth, "pairs times (skip + k)", most=20_000_000)

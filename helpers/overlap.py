@@ -7,10 +7,9 @@ densities there are its error. We add that error up on a grid, from the worst ce
 from dataclasses import dataclass
 
 import numpy as np
-from numpy.typing import ArrayLike
 
 from helpers.clusters import CENTRES, SIZE, SPREADS, cluster_settings
-from helpers.numerics.arguments import Array, as_array, as_count
+from helpers.numerics.arguments import Array, ArrayLike, as_array, as_count
 
 MAX_CLUSTERS = 100
 # Grid lines for one cluster, in spreads from its centre: fine in the body, out to the far tail.

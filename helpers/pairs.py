@@ -1,9 +1,8 @@
 """Random pairs of points: of one class, of two, or drawn blind."""
 
 import numpy as np
-from numpy.typing import ArrayLike
 
-from helpers.numerics.arguments import Array, Seed, as_classes, as_count, as_rng, as_rows
+from helpers.numerics.arguments import Array, ArrayLike, Seed, as_classes, as_count, as_rng, as_rows
 from helpers.numerics.distances import Space, in_metric, squared_distances
 
 NO_PAIR = {

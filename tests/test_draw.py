@@ -254,3 +254,38 @@ def test_bars_take_any_keys():
     assert [label.get_text() for label in first.get_yticklabels()] == ["8", "32", "128"]
     assert {bar.get_center()[1]: bar.get_width() for bar in second.patches} == {2: 30, 0: 40}
     assert first.get_ylim() == (2.5, -0.5)
+
+
+def test_many_classes_leave_the_embeddings_their_room():
+    plane = np.random.default_rng(0).normal(size=(770, 2))
+    for classes in (5, 25, 77):
+        figure = draw.embeddings("T", {"a": plane}, np.arange(770) % classes).figure
+        assert figure.axes[0].bbox.height > 3 * figure.dpi
+        assert bool(figure.legends) == (classes <= 25)
+
+
+def test_matrices_may_be_lists():
+    signs = [["+", "-"], ["-", "+"]]
+    assert draw.roles("T", {"a": signs}).png == draw.roles("T", {"a": np.array(signs)}).png
+
+
+@pytest.mark.parametrize(
+    "call, cause",
+    [
+        (lambda: draw.embeddings("T", np.eye(2), [0, 1]), "planes must be a dict"),
+        (lambda: draw.embeddings("T", {"a": np.eye(3)}, [0, 1, 2]), "principal_plane"),
+        (lambda: draw.embeddings("T", {"a": np.eye(2)}, [0, 1, 2]), "2 rows, 3 labels"),
+        (lambda: draw.clusters("T", np.eye(2), [0, 1], None), "overlap_zone"),
+        (lambda: draw.bars("T", {"a": {"b": 76.5}}), "from 0 to 1"),
+        (lambda: draw.chart("T", draw.Panel("x", [1], "y", {"a": [1]}, log=True)), "log must"),
+        (lambda: draw.sweeps("T", [sweep_of_layers()]), "layers has no number"),
+    ],
+)
+def test_a_wrong_argument_is_named(call, cause):
+    with pytest.raises((TypeError, ValueError), match=cause):
+        call()
+
+
+def sweep_of_layers():
+    club = Club()
+    return Experiment(club, same_row(club), seeds=[0], batch=8, steps=1).sweep("", layers=[(8,)])

@@ -108,6 +108,21 @@ def test_copies_are_found_among_many_rows_in_half_precision():
     assert (report.repeated_anchors, report.candidates) == (0, len(set(rows)))
 
 
+def test_a_text_encoded_twice_by_a_float16_model_is_not_its_own_negative():
+    rng = np.random.default_rng(0)
+    answers = rng.normal(size=(3000, 384))
+    again = answers + rng.normal(0, 0.003, answers.shape)  # the most that such a model gave us
+    alike = answers + rng.normal(0, 0.05, answers.shape)  # as texts that differ by a comma
+    queries = answers + rng.normal(size=answers.shape)
+    mined = mine_negatives(queries, answers, corpus=np.vstack([again, alike]))
+    assert mined.tolist() == [[row, 3000 + row] for row in range(3000)]
+
+
+def test_close_points_in_the_plane_are_not_copies():
+    line = np.column_stack([np.arange(600), np.zeros(600)])  # a step is 0.3% of the spread
+    assert audit_pairs(line, line + [0, 5], metric="euclidean").candidates == 600
+
+
 def test_labelled_copies_stay_on_one_side():
     data = Dataset(encoded(ROWS % 60, "float16", np.random.default_rng(0)), ROWS % 12)
     held, kept = (set((x @ TEXTS.T).argmax(axis=1)) for x in (data.exam.held_out, data.inputs))

@@ -5,12 +5,11 @@ from collections import Counter
 
 import numpy as np
 from numpy.random import Generator
-from numpy.typing import ArrayLike
 
 from helpers.audits.page import FEW
 from helpers.audits.ranking import SPARE, choose_anchors, rank, share_ties, sorting_key, tolerance
 from helpers.batches import false_negative_rate
-from helpers.numerics.arguments import Array, Seed, as_classes, as_count, as_rng
+from helpers.numerics.arguments import Array, ArrayLike, Seed, as_classes, as_count, as_rng
 from helpers.numerics.blocks import blocks, on_all_cores
 from helpers.numerics.copies import MAX_ROWS
 from helpers.numerics.distances import Space, in_metric, squared_distances

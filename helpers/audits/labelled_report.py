@@ -2,11 +2,9 @@
 
 from typing import TYPE_CHECKING, Any
 
-from numpy.typing import ArrayLike
-
 from helpers.audits.labelled import RANKS, Audit
 from helpers.audits.page import FEW, Page, number
-from helpers.numerics.arguments import Seed
+from helpers.numerics.arguments import ArrayLike, Seed
 
 if TYPE_CHECKING:
     from helpers.draw.picture import Picture

@@ -5,11 +5,10 @@ from typing import NamedTuple
 
 import numpy as np
 from numpy.random import Generator
-from numpy.typing import ArrayLike
 
 from helpers.audits.ranking import SPARE, Ranking, choose_anchors, rank, sorting_key, tolerance
 from helpers.negatives import nearest_allowed
-from helpers.numerics.arguments import Array, as_classes, as_count
+from helpers.numerics.arguments import Array, ArrayLike, as_classes, as_count
 from helpers.numerics.copies import Pairs
 from helpers.numerics.distances import score_of, squared_distances
 from helpers.numerics.search import Search

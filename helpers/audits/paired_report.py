@@ -2,11 +2,9 @@
 
 from typing import TYPE_CHECKING, Any
 
-from numpy.typing import ArrayLike
-
 from helpers.audits.page import FEW, Page, number
 from helpers.audits.paired import MARGIN, SKIP, PairAudit
-from helpers.numerics.arguments import Seed, as_rng
+from helpers.numerics.arguments import ArrayLike, Seed, as_rng
 from helpers.numerics.copies import Pairs
 
 if TYPE_CHECKING:

@@ -5,9 +5,16 @@ from functools import cached_property
 from pathlib import Path
 
 import numpy as np
-from numpy.typing import ArrayLike
 
-from helpers.numerics.arguments import Array, Seed, as_array, as_classes, as_count, as_rng
+from helpers.numerics.arguments import (
+    Array,
+    ArrayLike,
+    Seed,
+    as_array,
+    as_classes,
+    as_count,
+    as_rng,
+)
 from helpers.numerics.copies import find_copies
 from helpers.numerics.distances import Space
 

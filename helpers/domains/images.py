@@ -11,7 +11,7 @@ from helpers.numerics.arguments import Array, Seed, as_number, as_rng
 
 def split_digits(classes: Iterable[int] = range(10)) -> Exam:
     """Pixels from 0 to 1: two thirds to train on, one third held out."""
-    classes = list(classes)  # NumPy would take a set as one object
+    classes = list(classes) if np.iterable(classes) else [classes]  # a set, too
     if len(set(classes)) < 2 or not set(classes) <= set(range(10)):
         raise ValueError(f"classes must be two or more of the digits 0 to 9, not {classes}")
     with np.load(DATA / "digits.npz") as file:

@@ -5,10 +5,9 @@ from collections.abc import Callable
 from typing import Any
 
 import numpy as np
-from numpy.typing import ArrayLike
 
 from helpers.domains.dataset import MAX_HELD_OUT, MAX_ROWS, Dataset, SearchExam, item_numbers
-from helpers.numerics.arguments import Array, Seed, as_count, as_pairs, as_rng, as_rows
+from helpers.numerics.arguments import Array, ArrayLike, Seed, as_count, as_pairs, as_rng, as_rows
 
 
 class PairedDataset(Dataset):
@@ -36,7 +35,10 @@ class PairedDataset(Dataset):
         self.users_own = True
 
     def extra_rule(self, mined: ArrayLike) -> Callable[..., Array]:
-        """For `extra=`: each anchor brings one of its `mine_negatives(anchors, positives)`."""
+        """For `extra=`: each anchor brings one of its `mine_negatives(anchors, positives)`.
+
+        Mine with no `corpus`, since training can use only this data set's own rows.
+        """
         n = len(self.anchors)
         mined = as_rows(mined, "mined (from this data set's anchors and positives)", n)
         owners, negatives = mined[np.argsort(mined[:, 0], kind="stable")].T

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from numbers import Real
 
 import numpy as np
 
@@ -21,6 +22,8 @@ def sweeps(title: str, results: Sequence[Sweep], xlabel: str = "") -> Picture:
     key = next(key for key in NAMES if key in results[0][0].measures)
     panels = []
     for sweep in results:
+        if not all(isinstance(value, Real) for value in sweep.values):
+            raise TypeError(f"{sweep.option} has no number to draw it at: use draw.scoreboard")
         flags = [f"{r.warning} at {x}" for x, r in zip(sweep.values, sweep) if r.warning]
         panel = Panel(
             xlabel or sweep.option,

@@ -10,7 +10,7 @@ from matplotlib.patches import Patch, Rectangle
 
 from helpers.draw.picture import CENTRED, GREEN, INK, VERMILION, canvas, picture
 from helpers.draw.scatter import PAIRS, scatter, scatter_legend
-from helpers.numerics.arguments import Array
+from helpers.numerics.arguments import Array, as_array
 from helpers.overlap import OverlapZone
 
 SIGNS = {
@@ -33,7 +33,12 @@ def batch_and_scores(
     scores: Array,
     false: Array,
 ) -> tuple[Figure, str]:
-    """A batch's `rows` and `copies` on the scatter, beside its matrix. `false` marks cells."""
+    """The points in a batch's `rows`, each joined to its positive at the (x, y) in `copies`.
+
+    Beside them is the matrix of `scores`, outlined where the matrix `false` is True.
+    """
+    points, copies = as_array(points, "points", 2), as_array(copies, "copies", 2)
+    scores, false = as_array(scores, "scores", 2), np.asarray(false)
     figure = canvas(title, 10.4, 6.1)
     left, right = figure.subplots(1, 2)
     description = scatter(left, points, labels, zone, {}, shown=rows)
@@ -72,6 +77,7 @@ def roles(
     `names` gives each matrix its (row names, column names), in order or by the matrix's name.
     Otherwise they are numbered.
     """
+    matrices = {name: np.asarray(matrix) for name, matrix in matrices.items()}
     names = names if isinstance(names, Mapping) else dict(zip(matrices, names or ()))
     tallest, widths = max(map(len, matrices.values())), [m.shape[1] for m in matrices.values()]
     # In inches, so that the cells of every matrix are one size.

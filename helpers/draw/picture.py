@@ -2,10 +2,11 @@
 
 import base64
 import html
+import inspect
 import io
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from functools import wraps
-from typing import Any, ParamSpec
+from typing import Any, ParamSpec, get_origin
 
 import matplotlib.style
 import numpy as np
@@ -13,6 +14,8 @@ from matplotlib.axes import Axes
 from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
 from PIL import Image, ImageColor
+
+from helpers.overlap import OverlapZone
 
 # From the colour-blind-safe palettes of Okabe and Ito, and of Paul Tol. Green and vermilion are
 # kept for positives and for a rule's mistakes. Every colour is backed by a shape or a line style.
@@ -28,6 +31,7 @@ ROLES: dict[str, dict[str, Any]] = {
     "hard negative": {"color": INK, "linestyle": "-"},
 }
 MARKERS = {"o": 1, "s": 0.9, "^": 1.25, "D": 0.85, "v": 1.25}  # scaled to look equally large
+LOOKS = len(COLOURS) * len(MARKERS)
 CENTRED: dict[str, Any] = {"ha": "center", "va": "center"}
 STYLE = {
     "figure.dpi": 120,
@@ -93,13 +97,21 @@ def _with_palette(image: Image.Image) -> Image.Image:
 
 def picture(draw: Callable[P, tuple[Figure, str]]) -> Callable[P, Picture]:
     """Turn a function that returns (figure, description) into one that returns a Picture."""
+    signature = inspect.signature(draw)
 
     @wraps(draw)
     def styled(*args: P.args, **kwargs: P.kwargs) -> Picture:
+        for name, value in signature.bind(*args, **kwargs).arguments.items():
+            kind = signature.parameters[name].annotation
+            if get_origin(kind) is Mapping and not hasattr(value, "items"):
+                raise TypeError(f"{name} must be a dict, with a name for each part of the figure")
+            if kind is OverlapZone and not isinstance(value, OverlapZone):
+                raise TypeError(f"{name} must come from overlap_zone()")
         with matplotlib.style.context(STYLE, after_reset=True):
             figure, description = draw(*args, **kwargs)
             return Picture(figure, f"{figure.get_suptitle()}. {description}")
 
+    vars(styled)["__signature__"] = signature.replace(return_annotation=Picture)  # for help()
     return styled
 
 

@@ -6,7 +6,7 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 from matplotlib.figure import Figure
 
-from helpers.draw.picture import GREY, canvas, frame, look, picture
+from helpers.draw.picture import GREY, LOOKS, canvas, frame, look, picture
 from helpers.draw.scatter import scatter_legend, shade
 from helpers.numerics.arguments import Array, as_array, as_classes, as_rows
 from helpers.overlap import OverlapZone
@@ -68,21 +68,25 @@ def embeddings(
 ) -> tuple[Figure, str]:
     """A scatter for each array of 2-D places, on one scale unless `zoom` fits each to its panel.
 
-    `called` names a class in the key.
+    `called` names a class in the key. Past 25 classes the markers repeat, and there is no key.
     """
-    side = min(3.6, 10 / len(planes))
-    title += " (each panel zoomed to fit)" * zoom
-    figure = canvas(title, max(7, side * len(planes)), side + 1.1)
     planes = {name: as_array(plane, name, 2) for name, plane in planes.items()}
-    labels, widest = np.asarray(labels), max(abs(plane).max() for plane in planes.values())
+    if any(plane.shape[1] != 2 for plane in planes.values()):
+        raise ValueError("each plane must be (x, y) rows: use principal_plane(embeddings)")
+    classes, names = as_classes(labels, min(map(len, planes.values())))
+    key = math.ceil(len(names) / 5) if len(names) <= LOOKS else 0  # its number of lines
+    side, widest = min(3.6, 10 / len(planes)), max(abs(plane).max() for plane in planes.values())
+    title += " (each panel zoomed to fit)" * zoom
+    figure = canvas(title, max(7, side * len(planes)), side + 0.9 + 0.2 * key)
     row = figure.subplots(1, len(planes), squeeze=False)[0]
     for axes, (name, plane) in zip(row, planes.items()):
-        for number, label in enumerate(np.unique(labels)):
+        for number, label in enumerate(names):
             style = {"ls": "", "mec": "white", "mew": 0.3, **look(number, 5)}
-            axes.plot(*plane[labels == label].T, label=f"{called} {label}", **style)
+            axes.plot(*plane[classes == number].T, label=f"{called} {label}", **style)
         reach = 1.05 * (abs(plane).max() if zoom else widest) or 1
         axes.set(title=name, aspect="equal", xlim=(-reach, reach), ylim=(-reach, reach))
         frame(axes)
-    figure.legend(handles=row[0].lines, loc="outside lower center", ncols=5, markerscale=1.6)
+    if key:
+        figure.legend(handles=row[0].lines, loc="outside lower center", ncols=5, markerscale=1.6)
     panels = "; ".join(name.replace("\n", ", ") for name in planes)
     return figure, f"Scatters of the embeddings, with a marker for each {called}: {panels}."

@@ -1,13 +1,14 @@
 """Turn what a caller passes into clean arrays and numbers, or say what is wrong with it."""
 
 import math
+from collections.abc import Sized
 from numbers import Integral, Real
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
 
-Array = NDArray[Any]
+Array: TypeAlias = np.ndarray
+ArrayLike: TypeAlias = Any  # a list, an array, a tensor or a pandas column
 Seed = int | np.random.Generator
 
 
@@ -61,7 +62,11 @@ def as_array(values: ArrayLike, name: str, *dimensions: int) -> Array:
         if array.dtype == object:  # as from a pandas column that holds a vector in each cell
             array = np.array([plain(row, name) for row in np.atleast_1d(array)], np.float64)
     except (TypeError, ValueError, OverflowError) as error:
-        raise ValueError(f"{name} must be rows of numbers, equally long: {error}") from None
+        rows = values if np.iterable(values) else ()
+        lengths = [len(row) if isinstance(row, Sized) else None for row in rows]
+        odd = [f"row {i} differs from row 0" for i, n in enumerate(lengths) if n != lengths[0]]
+        cause = odd[0] if odd else error
+        raise ValueError(f"{name} must be rows of numbers, equally long: {cause}") from None
     if array.dtype.kind not in "biuf":
         raise TypeError(f"{name} must hold real numbers, not {array.dtype}")
     if array.size == 0:

@@ -3,14 +3,14 @@
 from functools import cached_property
 
 import numpy as np
-from numpy.typing import ArrayLike
 
-from helpers.numerics.arguments import Array, as_count, as_pairs
+from helpers.numerics.arguments import Array, ArrayLike, as_count, as_pairs
 from helpers.numerics.distances import Space, squared_distances
 
-# Rows are copies within this share of the data's spread. One text, encoded twice, differs by 1e-7,
-# and by up to a few times 1e-4 once it is rounded to float16.
-TOLERANCE = 1e-3
+# Rows are copies within this share of the data's spread. Rounding to float16 moves a row by a few
+# times 1e-4, and running a whole model in float16 by up to 3e-3. Narrow rows cannot allow for that,
+# since distinct points lie so close by chance.
+TOLERANCE, WIDE_TOLERANCE, WIDE = 1e-3, 5e-3, 64
 GRIDS, AXES = 4, 8
 MAX_ROWS = 2_000_000
 
@@ -21,7 +21,8 @@ def places(*spaces: Space) -> tuple[Array, float]:
     spread = np.quantile(np.linalg.norm(sample - np.median(sample[::7], axis=0), axis=1), 0.99)
     directions = np.random.default_rng(0).normal(size=(sample.shape[1], AXES))
     directions[np.ptp(sample, axis=0) == 0] *= 1e-9  # a large constant column would drown the rest
-    return np.vstack([space.project(directions) for space in spaces]), TOLERANCE * float(spread)
+    near = float(spread) * (WIDE_TOLERANCE if spaces[0].width >= WIDE else TOLERANCE)
+    return np.vstack([space.project(directions) for space in spaces]), near
 
 
 def find_copies(*spaces: Space) -> Array:

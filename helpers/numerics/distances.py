@@ -4,9 +4,8 @@ import copy
 from typing import Any
 
 import numpy as np
-from numpy.typing import ArrayLike
 
-from helpers.numerics.arguments import Array, as_array
+from helpers.numerics.arguments import Array, ArrayLike, as_array
 from helpers.numerics.blocks import blocks, on_all_cores, one_thread
 from helpers.numerics.vectors import split_length
 

@@ -1,9 +1,8 @@
 """Principal components, to draw embeddings with."""
 
 import numpy as np
-from numpy.typing import ArrayLike
 
-from helpers.numerics.arguments import Array, as_array, as_count
+from helpers.numerics.arguments import Array, ArrayLike, as_array, as_count
 
 
 def principal_plane(embeddings: ArrayLike) -> Array:

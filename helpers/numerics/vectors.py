@@ -1,9 +1,8 @@
 """Unit vectors, and gradients through them."""
 
 import numpy as np
-from numpy.typing import ArrayLike
 
-from helpers.numerics.arguments import Array, as_array
+from helpers.numerics.arguments import Array, ArrayLike, as_array
 
 
 def unit(vectors: ArrayLike) -> Array:

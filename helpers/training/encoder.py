@@ -4,9 +4,8 @@ from collections.abc import Callable, Sequence
 from itertools import pairwise
 
 import numpy as np
-from numpy.typing import ArrayLike
 
-from helpers.numerics.arguments import Array, as_array
+from helpers.numerics.arguments import Array, ArrayLike, as_array
 from helpers.numerics.vectors import split_length, through_unit
 
 

@@ -1,10 +1,9 @@
 """Training with no encoder: the points themselves are the weights. Lesson 1 writes this out."""
 
 import numpy as np
-from numpy.typing import ArrayLike
 
 from helpers.loss import softmax_loss
-from helpers.numerics.arguments import Array, Seed, as_array, as_count, as_rng
+from helpers.numerics.arguments import Array, ArrayLike, Seed, as_array, as_count, as_rng
 from helpers.training.rules import Batch, NegativeRule, PairRule, choose_negatives, draw_pairs
 
 BATCH, RATE = 64, 0.03

@@ -5,9 +5,8 @@ from collections.abc import Iterable, Mapping
 from typing import Any
 
 import numpy as np
-from numpy.typing import ArrayLike
 
-from helpers.numerics.arguments import as_array
+from helpers.numerics.arguments import ArrayLike, as_array
 from helpers.training.scores import COLLAPSED, NAMES, NEARLY_COLLAPSED, Scores
 from helpers.training.trainer import Run
 

@@ -5,10 +5,9 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
-from numpy.typing import ArrayLike
 
 from helpers.loss import MIN_TEMPERATURE, softmax_loss
-from helpers.numerics.arguments import Array, Seed, as_array, as_count, as_number, as_rng
+from helpers.numerics.arguments import Array, ArrayLike, Seed, as_array, as_count, as_number, as_rng
 from helpers.numerics.blocks import one_thread
 from helpers.training.encoder import Adam, Encoder
 from helpers.training.rules import (
