@@ -56,7 +56,7 @@ class PairReport(PairAudit, Page):
                 return f"train on {call}, of which about {false:.0%} are false."
         return (
             f"neither a margin nor a skip of {SKIP} leaves enough negatives with under {FEW:.0%} "
-            "false. Mine with a large k, and drop the negatives that have their anchor's label."
+            "false. Try a longer skip, or mine with a large k and drop the anchor's classmates."
         )
 
     def picture(self) -> "Picture":

@@ -29,7 +29,8 @@ def examples(
     width = 9.6 if all_text else min(10, 1.6 + 1.8 * columns)
     figure, told = canvas(title, width, 0.5 + height * len(rows)), []
     for line, (name, row) in zip(figure.subplots(len(rows), columns, squeeze=False), rows.items()):
-        line[0].set_ylabel(textwrap.fill(name, 12), rotation=0, ha="right", va="center")
+        label = textwrap.fill(name, 12)
+        line[0].set_ylabel(label, rotation=0, ha="right", va="center", labelpad=10)
         for axes in line[len(row) :]:
             axes.set_axis_off()
         for axes, (caption, item) in zip(line, row):

@@ -177,6 +177,7 @@ class TestLesson2(Shared):
             lesson.control, lesson.helped, lesson.many, lesson.skipped
         )
         (margin,) = recall(lesson.solved("2.4")["yours"])
+        assert margin == lesson.by_margin.recall.mean  # the student's miner is the helper's
         assert many < control and many < lesson.some.recall.mean
         assert margin - many > (helped - many) / 2 and margin > skipped - 2
         assert skipped - many > (helped - many) / (2 if self.times == 1 else 5)
@@ -189,6 +190,11 @@ class TestLesson2(Shared):
             return lesson.hardest_five(positive, scores)
 
         assert rising(*recall(lesson.many, lesson.try_mining("", 15, oracle)), by=1.5)
+
+    def test_on_own_pairs_mining_is_ahead_only_with_a_small_batch(self, lesson):
+        assert abs(np.subtract(*recall(lesson.with_mining, lesson.without))) < 1
+        rules = [None, lesson.data.extra_rule(lesson.mined)]
+        assert rising(*recall(*lesson.own.sweep("", extra=rules, batch=16, steps=800)), by=1)
 
     def test_on_ten_classes(self, lesson):
         easy, drawn, hard, skipped, oracle = lesson.tried
