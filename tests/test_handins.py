@@ -75,6 +75,12 @@ def test_rows_that_may_be_one_students_are_pointed_out(tmp_path):
     assert groups == ["ana/1, ana/2", "x (1), x", "y, z"]
 
 
+def test_a_student_who_sent_no_notebook_is_not_overlooked(tmp_path):
+    ann, gus = "Ann_1_assignsubmission_file", "Gus_7_assignsubmission_file"
+    names = f"{ann}/a.ipynb", f"{ann}/notes.pdf", f"{gus}/work.zip"
+    assert students(tmp_path, *names) == ["Ann 1", None, "Gus 7"]
+
+
 def test_clutter(tmp_path):
     assert (
         students(tmp_path, "B/.ipynb_checkpoints/a.ipynb", "__MACOSX/a.ipynb", "a.pdf")

@@ -113,6 +113,7 @@ class TestMark:
         save(nbformat.v4.new_notebook(), handins / "other.ipynb")
         (handins / "broken.ipynb").write_text("{ not a notebook")
         (handins / "notes.docx").write_text("stray")
+        (handins / "guszip_77_9001_work.zip").write_bytes(b"PK\x03\x04\xff")
         before = {path: path.read_bytes() for path in handins.rglob("*.*")}
 
         summary = run(course, "pair-lessons", ".", "--mark", handins)
@@ -122,6 +123,7 @@ class TestMark:
         expected |= {"wrong": "2", "hard-coded": "3", "endless": "3", "blank": "0", "crash": "3"}
         expected |= {"exits": "3", "crashes above": "4", "text": "3", "second release": "5"}
         assert {name: sheet[name, "lesson3"]["score"] for name in expected} == expected, summary
+        assert "work.zip is not a notebook" in sheet["guszip 77", ""]["notes"]
         row = sheet["colab", "lesson3"]
         assert row["explanation"] == "<b>Similar</b> rows. ![](picture: see the feedback)"
         page = (course / "feedback/colab/lesson3 Ana i 7.html").read_text(encoding="utf-8")
@@ -264,4 +266,12 @@ class TestNbgrader:
             (row,) = marks(course).values()
             assert (row["score"], row["explanation"]) == (f"{most - 1}.0", "")
         before[course / "grades-before-1.csv"] = before.pop(course / "grades.csv")
+        settings = course / "nbgrader_config.py"
+        added = settings.read_bytes().removeprefix(before.pop(settings))
+        assert len(added.strip().splitlines()) == 1
         assert all(path.read_bytes() == content for path, content in before.items())
+
+        sheet = (course / "grades.csv").read_bytes()
+        run(course, "nbgrader", "export")
+        assert (course / "grades.csv").read_bytes() == sheet
+        assert "lesson3" in (course / "nbgrader-grades.csv").read_text(encoding="utf-8")

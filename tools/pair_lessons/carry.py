@@ -43,9 +43,8 @@ def _work_for(old: Any, name: str, number: str, given: set[str]) -> tuple[str, l
     every = [s for n, cell in code.items() for s in cells.statements(cell.source, n) if not s.stub]
     own = {s for s in every if cells.fingerprint(code[s.cell].source) not in given}
     checks = cells.last_checks(old, number, given)
-    last = max(
-        checks, key=lambda n: (cells.verdict_in(code[n], number) == "correct", n), default=None
-    )
+    passed = [n for n in checks if cells.verdict_in(code[n], number) == "correct"]
+    last = max(passed or checks, default=None)
     answer = name if last is None else _checked_in(code[last].source, number) or name
     limit = math.inf if last is None else code[last].execution_count
 
@@ -65,16 +64,15 @@ def _work_for(old: Any, name: str, number: str, given: set[str]) -> tuple[str, l
     if not homes:
         return answer, []
     taken = taken | {s for s in every if s.cell in {home.cell for home in homes}}
+    work = {s for s in own if not cells.check_call(s.text)}
     while True:
         more = {s for need in {"*"}.union(*(s.needs for s in taken)) for s in makers(need)}
         # Any use of the student's own variable may fill it, as a loop or `.append` does.
         data = {b for s in taken & own if not _defines(s) for b in s.binds} - wanted
-        users = {s for s in own if s.needs & data and not cells.check_call(s.text)}
+        users = {s for s in work if s.needs & data}
         helpers = {b for s in users if _defines(s) for b in s.binds} - wanted
         more |= {s for s in users if not _defines(s)}
-        more |= {
-            s for s in own if s.needs & helpers and not s.binds and not cells.check_call(s.text)
-        }
+        more |= {s for s in work if s.needs & helpers and not s.binds}
         if more <= taken:
             break
         taken |= more

@@ -88,9 +88,8 @@ def _statement(node: ast.stmt, python: str, cell: int) -> Statement:
     table = symtable.symtable(text, "cell", "exec")
     binds = {s.get_name() for s in table.get_symbols() if s.is_assigned() or s.is_imported()}
     binds |= {"*"} if re.fullmatch(r"from \S+ import \*", text) else set()
-    needs = {s.get_name() for s in table.get_symbols() if s.is_referenced()} | {
-        *_inner_reads(table)
-    }
+    needs = {s.get_name() for s in table.get_symbols() if s.is_referenced()}
+    needs.update(_inner_reads(table))
     needs |= binds & {ast.unparse(n.target) for n in ast.walk(node) if isinstance(n, ast.AugAssign)}
     needs = {name for name in needs if not name.startswith(("__", "."))}  # the compiler's own
     stub = isinstance(node, ast.FunctionDef) and body_of(node) in STUBS
@@ -133,14 +132,12 @@ def last_checks(notebook: Any, number: str, given: set[str]) -> list[int]:
     A check is out of date if another is both further down and has a higher count. But a count that
     comes twice shows a restart, and then the counts cannot rule out a check that passed.
     """
-    ran = [
-        cell.execution_count for cell in code_of(notebook).values() if cell.get("execution_count")
-    ]
+    ran = {n: cell for n, cell in code_of(notebook).items() if cell.get("execution_count")}
+    restarted = len({cell.execution_count for cell in ran.values()}) < len(ran)
     counts = {
         n: cell.execution_count
-        for n, cell in code_of(notebook).items()
-        if cell.get("execution_count")
-        and check_call(cell.source, re.escape(number))
+        for n, cell in ran.items()
+        if check_call(cell.source, re.escape(number))
         and verdict_in(cell, number) != "not attempted"
         and not (cell.source.startswith("if ") and fingerprint(cell.source) in given)
     }
@@ -148,7 +145,7 @@ def last_checks(notebook: Any, number: str, given: set[str]) -> list[int]:
         n
         for n in counts
         if not any(m > n and counts[m] > counts[n] for m in counts)
-        or (len(set(ran)) < len(ran) and verdict_in(notebook.cells[n], number) == "correct")
+        or (restarted and verdict_in(ran[n], number) == "correct")
     ]
 
 

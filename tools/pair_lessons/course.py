@@ -1,12 +1,13 @@
 """The lessons and their answers as an nbgrader course: one assignment a lesson."""
 
 import ast
+import re
 import textwrap
 from pathlib import Path
 from typing import Any
 
 from pair_lessons.cells import body_of, statements, tagged
-from pair_lessons.files import solutions_of
+from pair_lessons.files import solutions_of, write_whole
 from pair_lessons.lessons import as_bytes, exercises, for_a_class, load
 
 CONFIG = """\
@@ -19,6 +20,7 @@ c.Execute.timeout = 60
 c.ClearSolutions.code_stub = {"python": "raise NotImplementedError"}
 os.environ["PYTHONWARNINGS"] = "ignore"  # nbgrader would take a warning for a failure
 """
+EXPORT = 'c.ExportPlugin.to = "nbgrader-grades.csv"  # grades.csv holds the marks of pair-lessons'
 AFRESH = "from helpers import check  # in case the name has been used for something else\n\n"
 
 
@@ -27,6 +29,15 @@ def course_files() -> dict[str, bytes]:
     for number, (path, notebook) in enumerate(load(hidden_tests=True).items(), 1):
         files[f"source/lesson{number}/{path.name}"] = as_bytes(_assignment(path, notebook))
     return files
+
+
+def guard_the_sheet(course: Path) -> None:
+    """`nbgrader export` writes over grades.csv, unless its settings name another file."""
+    path = course / "nbgrader_config.py"
+    settings = path.read_bytes() if path.exists() else b""
+    if not re.search(rb"(?m)^c\.\w*ExportPlugin\.to\b", settings):
+        write_whole(path, settings + f"\n{EXPORT}\n".encode())
+        print(f"added a line to {path.name}: `nbgrader export` now writes nbgrader-grades.csv")
 
 
 def _assignment(lesson: Path, notebook: Any) -> Any:

@@ -30,10 +30,8 @@ def place(files: Mapping[str, bytes], folder: Path) -> None:
         path = folder / name
         if os.path.lexists(path):
             same = path.is_file() and path.read_bytes() == content
-            print(
-                f"kept   {name}"
-                + ("" if same else " (it differs from the current one: move it to get that)")
-            )
+            remark = "" if same else " (it differs from the current one: move it to get that)"
+            print(f"kept   {name}{remark}")
         else:
             write_whole(path, content)
             print(f"wrote  {name}")

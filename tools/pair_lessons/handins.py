@@ -27,13 +27,16 @@ class HandIn:
 
 
 def sort_out(folder: Path) -> tuple[list[HandIn], list[Path]]:
-    """The notebooks, and the files that are not notebooks."""
+    """The files to mark, and the rest. A student who sent no notebook must get a row too."""
     if not folder.is_dir():
         raise ValueError(f"{folder} is not a folder. If it is a zip file, unpack it first")
     files = [path.relative_to(folder) for path in sorted(folder.rglob("*")) if path.is_file()]
     files = [f for f in files if not any(part.startswith((".", "__MACOSX")) for part in f.parts)]
-    notebooks = [file for file in files if ".ipynb" in file.name.lower()]
-    return list(map(_owner, notebooks)), [file for file in files if file not in notebooks]
+    every = list(map(_owner, files))
+    wanted = [each for each in every if ".ipynb" in each.file.name.lower()]
+    sent = {each.student for each in wanted}
+    wanted += [each for each in every if each.certain and each.student not in sent]
+    return wanted, sorted(set(files) - {each.file for each in wanted})
 
 
 def _owner(file: Path) -> HandIn:

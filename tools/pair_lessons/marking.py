@@ -12,7 +12,7 @@ from typing import Any
 from traitlets.config.loader import PyFileConfigLoader
 
 from pair_lessons import cells
-from pair_lessons.course import course_files
+from pair_lessons.course import course_files, guard_the_sheet
 from pair_lessons.feedback import feedback_page
 from pair_lessons.files import place, say, write_whole
 from pair_lessons.handins import HandIn, may_belong_together, sort_out
@@ -28,9 +28,9 @@ def mark(course: Path, folder: Path) -> None:
     if not (course / "source").is_dir():
         print(f"{course} is not a course yet, so it is made from the lessons as they are now")
         place(course_files(), course)
-    sources = {
-        path.parent.name: cells.read(path) for path in sorted(course.glob("source/*/*.ipynb"))
-    }
+    guard_the_sheet(course)
+    lessons = sorted(course.glob("source/*/*.ipynb"))
+    sources = {path.parent.name: cells.read(path) for path in lessons}
     timeout, stop, marks = _timeout(course), threading.Event(), {}
 
     def one(each: HandIn) -> Mark:
@@ -71,8 +71,6 @@ def mark(course: Path, folder: Path) -> None:
 
 def _timeout(course: Path) -> float:
     """The seconds that nbgrader's settings allow a cell."""
-    if not (course / "nbgrader_config.py").exists():
-        return 60
     config = PyFileConfigLoader("nbgrader_config.py", str(course)).load_config()
     seconds = config.Execute.get("timeout", 60)
     return seconds if seconds and seconds > 0 else math.inf
@@ -82,9 +80,8 @@ def _best_of_each(marks: dict[HandIn, Mark]) -> dict[HandIn, Mark]:
     """Of one student's several files for a lesson, the best counts."""
     best: dict[tuple[str, ...], tuple[HandIn, Mark]] = {}
     for each, m in sorted(marks.items(), key=lambda item: -(item[1].score or 0)):
-        _, kept = best.setdefault(
-            (m.student_id, m.assignment, "" if m.certain else m.name), (each, m)
-        )
+        whose = m.student_id, m.assignment, "" if m.certain else m.name
+        _, kept = best.setdefault(whose, (each, m))
         if kept is not m:
             other = m.notes if m.score is None else f"scored {m.score:g}"
             kept.notes = f"{kept.notes}; also handed in {m.file} ({other})".removeprefix("; ")
@@ -104,12 +101,11 @@ def _mark(
     results = [(test, _outcome(n, replay, notebook)) for n, test in enumerate(replay.tests)]
 
     editions = {each.metadata.get("edition") for each in (notebook, source)} - {None}
-    notes = ["its lesson is another edition than the course's"] * (len(editions) > 1)
+    notes = ["its lesson is another edition than the course folder's"] * (len(editions) > 1)
     for test, outcome in results:
         if outcome.status != "correct":
-            notes.append(
-                f"{test.name}: {outcome.reason or outcome.status.replace('yet', 'correct')}"
-            )
+            reason = outcome.reason or outcome.status.replace("yet", "correct")
+            notes.append(f"{test.name}: {reason}")
     written = explanation(notebook, given)
     done = replace(
         blank,

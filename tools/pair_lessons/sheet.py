@@ -55,10 +55,9 @@ class Sheet:
         self.places = {column: _names(header).index(column) for column in COLUMNS}
 
     def _find_header(self, text: str) -> bool:
+        reader = csv.reader(io.StringIO(text, newline=""), delimiter=self.delimiter, strict=True)
         try:
-            self.rows = list(
-                csv.reader(io.StringIO(text, newline=""), delimiter=self.delimiter, strict=True)
-            )
+            self.rows = list(reader)
         except csv.Error:
             return False
         self.top = next((n for n, row in enumerate(self.rows) if {*KEYS} <= {*_names(row)}), -1)
@@ -167,11 +166,7 @@ def _as_release_2_wrote(row: Row) -> Row:
     """Release 0.2 kept no record. A score is its own if the notes name each point that it lacks."""
     lost = len(re.findall(r"(?:^|;\s)\w+:\s", row["notes"]))
     adds_up = not row["score"] or _number(row["score"]) == _number(row["max_score"]) - lost
-    own = (
-        ("file", "student_id", "assignment", "score", "max_score")
-        if row["file"] and adds_up
-        else ()
-    )
+    own = {*KEYS, "file", "max_score"} if row["file"] and adds_up else set()
     return {column: row[column] if column in own else "" for column in COLUMNS}
 
 
