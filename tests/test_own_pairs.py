@@ -118,6 +118,13 @@ def test_a_text_encoded_twice_by_a_float16_model_is_not_its_own_negative():
     assert mined.tolist() == [[row, 3000 + row] for row in range(3000)]
 
 
+def test_such_copies_are_found_inside_tight_classes():
+    rng = np.random.default_rng(0)
+    texts = rng.normal(size=(3, 64))[np.arange(9000) % 3] + rng.normal(0, 0.15, (9000, 64))
+    twice = np.vstack([texts, texts + rng.normal(0, 0.002, texts.shape)])
+    assert audit_pairs(rng.normal(size=twice.shape), twice).candidates == 9000
+
+
 def test_close_points_in_the_plane_are_not_copies():
     line = np.column_stack([np.arange(600), np.zeros(600)])  # a step is 0.3% of the spread
     assert audit_pairs(line, line + [0, 5], metric="euclidean").candidates == 600

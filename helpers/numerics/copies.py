@@ -11,7 +11,7 @@ from helpers.numerics.distances import Space, squared_distances
 # times 1e-4, and running a whole model in float16 by up to 3e-3. Narrow rows cannot allow for that,
 # since distinct points lie so close by chance.
 TOLERANCE, WIDE_TOLERANCE, WIDE = 1e-3, 5e-3, 64
-GRIDS, AXES = 4, 8
+GRIDS, AXES, CELL = 8, 8, 25  # a cell is this many tolerances wide
 MAX_ROWS = 2_000_000
 
 
@@ -43,7 +43,7 @@ def find_copies(*spaces: Space) -> Array:
         return result
 
     for grid in range(GRIDS):
-        cells = where / (100 * near or 1) + rng.random(AXES)
+        cells = where / (CELL * near or 1) + rng.random(AXES)
         cell = np.vecdot(np.floor(cells), rng.integers(1, 2**20, AXES)) % 2**36
         line = np.argsort(cell + cells[:, grid] % 1)
         line = line[leader[line] == line]

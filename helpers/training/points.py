@@ -18,8 +18,10 @@ def move_points(
     rng: Seed = 0,
 ) -> Array:
     """Where the points are at the start and after each step. Scores are minus squared distances."""
-    path, rng = [as_array(points, "points", 2).astype(float)], as_rng(rng)
-    rule_rng, others = rng.spawn(1)[0], ~np.eye(BATCH, dtype=bool)
+    path = [as_array(points, "points", 2).astype(float)]
+    rng = as_rng(rng)
+    rule_rng = rng.spawn(1)[0]  # so that a rule's own draws leave the batches as they were
+    others = ~np.eye(BATCH, dtype=bool)
     for step in range(as_count(steps, "steps", 0, 10**8 // path[0].size)):
         now = path[-1].copy()
         anchors, positives = draw_pairs(pair_rule, BATCH, rng, len(now))

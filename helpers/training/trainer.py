@@ -65,12 +65,16 @@ def train(
     `loss(logits, keep)` replaces InfoNCE; it returns each row's loss and their gradient.
     `after_step(batch, keep, encoder)` may take notes on each step.
     """
-    first, both_ways = as_views(views, "views"), second_views is not None
-    second = first if second_views is None else as_views(second_views, "second_views")
-    batch, steps = as_count(batch, "batch", most=2048), as_count(steps, "steps", 0, 10**6)
-    queue, momentum = as_count(queue, "queue", 0, 8192), as_number(momentum, "momentum", 0, 1)
+    both_ways = second_views is not None
+    first = as_views(views, "views")
+    second = as_views(second_views, "second_views") if both_ways else first
+    batch = as_count(batch, "batch", most=2048)
+    steps = as_count(steps, "steps", 0, 10**6)
+    queue = as_count(queue, "queue", 0, 8192)
+    momentum = as_number(momentum, "momentum", 0, 1)
     temperature = as_number(temperature, "temperature", least=MIN_TEMPERATURE)
-    rate, rng, rows = as_number(rate, "rate", 1e-9, 10), as_rng(rng), first.shape[1]
+    rate = as_number(rate, "rate", 1e-9, 10)
+    rng, rows = as_rng(rng), first.shape[1]
     if rows != second.shape[1]:
         raise ValueError(f"views has {rows} rows, but second_views {second.shape[1]}")
     if both_ways and (queue or extra):
@@ -107,7 +111,8 @@ def train(
             negatives[step] = np.count_nonzero(keep) / batch
 
             # Pass the gradient back to the weights, and move them.
-            now, for_encoder = rate * (1 - step / steps), backward_a(gradient @ keys)
+            now = rate * (1 - step / steps)  # the rate falls to 0
+            for_encoder = backward_a(gradient @ keys)
             if queue:
                 adam.step(for_encoder, now)
                 partner.weights += (1 - momentum) * (encoder.weights - partner.weights)
