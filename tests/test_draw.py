@@ -276,7 +276,6 @@ def test_matrices_may_be_lists():
         (lambda: draw.embeddings("T", {"a": np.eye(3)}, [0, 1, 2]), "principal_plane"),
         (lambda: draw.embeddings("T", {"a": np.eye(2)}, [0, 1, 2]), "2 rows, 3 labels"),
         (lambda: draw.clusters("T", np.eye(2), [0, 1], None), "overlap_zone"),
-        (lambda: draw.bars("T", {"a": {"b": 76.5}}), "from 0 to 1"),
         (lambda: draw.chart("T", draw.Panel("x", [1], "y", {"a": [1]}, log=True)), "log must"),
         (lambda: draw.sweeps("T", [sweep_of_layers()]), "layers has no number"),
     ],

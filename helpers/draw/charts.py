@@ -11,7 +11,6 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import NullLocator
 
 from helpers.draw.picture import GREY, VERMILION, canvas, look, picture, role
-from helpers.numerics.arguments import as_number
 from helpers.training.results import Measure
 
 DASHES = ("-", "--", "-.", ":")
@@ -122,7 +121,7 @@ def bars(title: str, panels: Mapping[str, Mapping[str, float]]) -> tuple[Figure,
     keys = list(dict.fromkeys(key for rates in panels.values() for key in rates))
     row[0].set_yticks(range(len(keys)), map(str, keys))
     for axes, (name, rates) in zip(row, panels.items()):
-        widths = [100 * as_number(rate, "each rate", 0, 1) for rate in rates.values()]
+        widths = [100 * rate for rate in rates.values()]
         drawn = axes.barh([keys.index(key) for key in rates], widths, color=VERMILION)
         axes.bar_label(drawn, fmt="{:.0f}%", padding=3)
         axes.set(xlabel=f"{name} (%)", ylim=(len(keys) - 0.5, -0.5), xmargin=0.15)
