@@ -18,7 +18,7 @@ class PairedDataset(Dataset):
     """
 
     classes = None
-    caveat = "Recall of the exact partner cannot see the harm of false negatives."
+    caveat = "If the pairs hide other matches, recall cannot see the harm of false negatives."
 
     def __init__(self, anchors: ArrayLike, positives: ArrayLike, *, rng: Seed = 0) -> None:
         anchors, positives = as_pairs(anchors, positives)

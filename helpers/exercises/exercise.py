@@ -70,5 +70,6 @@ class Verdict:
     def _repr_mimebundle_(self, **_: Any) -> dict[str, Any]:
         if not self.picture:
             return {}
-        text = f'<pre style="white-space:pre-wrap">{html.escape(self.message)}</pre>'
+        style = "white-space:pre-wrap;word-break:normal"  # or Lab would split a number
+        text = f'<pre style="{style}">{html.escape(self.message)}</pre>'
         return {"text/html": text + self.picture._repr_mimebundle_()["text/html"]}
