@@ -77,7 +77,8 @@ def test_the_advised_skip_is_the_shortest_that_leaves_few_false():
 def test_an_offset_or_a_constant_column_is_no_collapse(metric):
     rng, labels = np.random.default_rng(0), np.arange(300) % 10
     points = rng.normal(size=(10, 16))[labels] + 0.1 * rng.normal(size=(300, 16))
-    for moved in (points + 50, np.column_stack([points, np.full(300, 1.7e9)]).astype("f")):
+    constant = np.column_stack([points, np.full(300, 1.7e9)])
+    for moved in (points + 50, (points + 1000).astype("f"), constant.astype("f")):
         report = audit(moved, labels, metric=metric)
         assert not report.collapsed and report.mined_false_negative_rate == 1
     assert audit(1 + 1e-3 * rng.normal(size=(300, 16)), labels, metric="cosine").collapsed
@@ -144,7 +145,8 @@ def test_ties_in_rank_count_as_if_broken_at_random(seed):
 
 
 def figures(report):
-    return [report.grey_zone_rate, report.mined_false_negative_rate]
+    in_batch = report.false_by_rank_in_batch[32].values()
+    return [report.grey_zone_rate, report.mined_false_negative_rate, *in_batch]
 
 
 def test_the_order_of_rows_does_not_matter():

@@ -57,6 +57,23 @@ def test_recall_counts_ties_as_if_broken_at_random(seed):
         assert recall == pytest.approx(np.mean(chances))
 
 
+@pytest.mark.parametrize("seed", range(4))
+def test_a_tie_with_the_cap_does_not_pass(seed):
+    anchors = np.random.default_rng(seed).integers(0, 6, (400, 4))
+    positives = anchors + np.random.default_rng(seed + 9).integers(-1, 2, anchors.shape)
+    report = audit_pairs(0.1 * anchors + 3, 0.1 * positives + 3, metric="euclidean")
+    lists = searches(anchors, positives, positives, "euclidean").values()
+    pool = np.array([[score for score, _ in found[:50]] for _, found in lists])
+    cap = -np.sqrt(round((10 * report.cap) ** 2))  # in whole numbers, ties are exact
+    assert (pool == cap).any() and report.filters["cap"].kept == pytest.approx(np.mean(pool < cap))
+
+
+def test_with_labels_the_margins_false_share_is_that_of_what_it_mines():
+    rows, mined = mine_negatives(ANCHORS, POSITIVES, margin=0.05).T
+    false = (LABELS[rows] == LABELS[mined])[rows != 41]  # that anchor repeats the one before
+    assert audit_pairs(ANCHORS, POSITIVES, labels=LABELS).margin_false == false.mean()
+
+
 def test_the_chance_of_a_repeat_in_a_batch():
     anchors, positives = np.random.default_rng(0).normal(size=(2, 34, 3))
     positives[1] = positives[0]

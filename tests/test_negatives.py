@@ -49,7 +49,7 @@ def test_inputs_large_enough_for_several_blocks(shape, n, k, classes):
     assert_hardest(hardest_negatives(points, labels, k=k), points, labels, k)
 
 
-@pytest.mark.parametrize("seed", range(20))
+@pytest.mark.parametrize("seed", [*range(20), 75, 121, 140])  # the last three need a third look
 def test_clumps_within_clumps(seed):
     rng = np.random.default_rng(seed)
     points = sum(

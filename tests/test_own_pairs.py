@@ -130,6 +130,12 @@ def test_close_points_in_the_plane_are_not_copies():
     assert audit_pairs(line, line + [0, 5], metric="euclidean").candidates == 600
 
 
+@pytest.mark.parametrize("seed", range(8))
+def test_a_class_of_copies_is_never_held_out_whole(seed):
+    rows = np.append(np.arange(60), [60] * 3)
+    assert 2 in Dataset(TEXTS[rows], np.where(rows < 60, rows % 2, 2), rng=seed).labels
+
+
 def test_labelled_copies_stay_on_one_side():
     data = Dataset(encoded(ROWS % 60, "float16", np.random.default_rng(0)), ROWS % 12)
     held, kept = (set((x @ TEXTS.T).argmax(axis=1)) for x in (data.exam.held_out, data.inputs))

@@ -134,7 +134,6 @@ class Search:
         squares[measure] = squared_distances(self.queries, whose, self.rows, found[measure])
         squares[squares <= floor] = np.inf
         best = np.lexsort((found, squares))[:, : self.k]
-        self.squares[asked] = np.inf
         self.squares[asked, : best.shape[1]] = np.take_along_axis(squares, best, axis=1)
         self.found[asked, : best.shape[1]] = np.take_along_axis(found, best, axis=1)
         kth = self.squares[asked, -1:] / unit
