@@ -70,6 +70,14 @@ def test_a_mark_or_a_note_typed_by_hand_stays(path, capsys):
     assert "the checks give 2. The sheet's 3,5 stays" in capsys.readouterr().out
 
 
+def test_a_score_typed_for_an_unreadable_file_is_not_taken_for_another_lessons(path):
+    record(path.parent, [Mark("ana.pdf", "ana", certain=True)])
+    edit(path, score="4")
+    for _again in range(2):
+        record(path.parent, [ana(2, certain=True)])
+    assert column(path, "assignment") == ["", "lesson1"] and column(path, "score") == ["4", "2"]
+
+
 def test_an_id_that_lost_its_zeros_keeps_its_row(path):
     record(path.parent, [Mark("007.ipynb", "007", "lesson1", 1, 5)])
     edit(path, student_id="7", score="1.0")

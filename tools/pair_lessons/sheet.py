@@ -115,7 +115,7 @@ def _enter(mark: Mark, sheet: Sheet, written: list[Row]) -> bool:
     ours = next((row for row in written if _same_student(row, new, mark.certain)), {})
     if ours:
         written.remove(ours)
-    known = [new, ours] if ours else [new]
+    known = [new, ours | {"assignment": new["assignment"]}] if ours else [new]
     lines = (
         n for n in sheet.lines() for row in known if _same_student(sheet[n], row, mark.certain)
     )
@@ -154,9 +154,10 @@ def _joined(old: str, new: str) -> str:
 
 
 def _same_student(row: Row, new: Row, certain: bool) -> bool:
-    """A row with no assignment is a file that could not be read, and has now come again."""
+    """A row with no assignment and no score is a file that could not be read. Any may fill it."""
     names = {each["name"].casefold() for each in (row, new)} - {""}
-    if row["assignment"] not in (new["assignment"], "") or (len(names) > 1 and not certain):
+    fits = row["assignment"] == new["assignment"] or not (row["assignment"] or row["score"])
+    if not fits or (len(names) > 1 and not certain):
         return False
     # A spreadsheet may rewrite an id, as from 007 to 7, so the file's name finds a row too.
     return any(row[key].lstrip("'") == new[key].lstrip("'") for key in ("file", "student_id"))
