@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 import scipy.sparse
 import torch
+from datasets import Dataset
 from lessons import ROOT, solutions
 from sentence_transformers.util import mine_hard_negatives
 
@@ -57,7 +58,7 @@ def test_the_librarys_losses_are_ours(page, name):
 
 
 def test_the_sampler_keeps_repeats_apart(page):
-    repeated = page["Dataset"].from_dict({"anchor": list("abcdef"), "positive": list("xxyyzz")})
+    repeated = Dataset.from_dict({"anchor": list("abcdef"), "positive": list("xxyyzz")})
     batches = list(page["trainer"].get_batch_sampler(repeated, batch_size=3, drop_last=False))
     assert batches and all(len({row // 2 for row in batch}) == len(batch) for batch in batches)
 
@@ -70,7 +71,7 @@ def test_our_miner_agrees_with_the_librarys(page, corpus, skip, cap, margin):
     queries, answers = texts[:60] + texts[:20], texts[1:61] + texts[40:60]
     entries = texts if corpus else answers
     theirs = mine_hard_negatives(
-        page["Dataset"].from_dict({"anchor": queries, "positive": answers}),
+        Dataset.from_dict({"anchor": queries, "positive": answers}),
         model,
         corpus=entries,
         num_negatives=3,
@@ -86,7 +87,7 @@ def test_our_miner_agrees_with_the_librarys(page, corpus, skip, cap, margin):
 
 
 def test_its_default_pool_loses_pairs(page):
-    pairs = page["Dataset"].from_dict({"anchor": page["queries"], "positive": page["answers"]})
+    pairs = Dataset.from_dict({"anchor": page["queries"], "positive": page["answers"]})
     kept = mine_hard_negatives(pairs, page["model"], num_negatives=1, relative_margin=0.05)
     assert len(kept) < len(page["mined"])
 
