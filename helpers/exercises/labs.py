@@ -84,7 +84,8 @@ def negatives() -> Setting:
         return replace(batch, anchors=places, candidates=places, scores=batch.scores.copy())
 
     digits = Digits(range(4))
-    task = Experiment(digits, digits.pair_rule, views=digits.views(), layers=(64, 32), steps=150)
+    recipe: dict[str, Any] = {"layers": (64, 32), "batch": 128, "steps": 150, "temperature": 0.3}
+    task = Experiment(digits, digits.pair_rule, views=digits.views(), **recipe)
     return task, lambda answer: {"negative_rule": lambda batch: answer(without_rows(batch))}
 
 
