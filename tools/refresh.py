@@ -2,6 +2,7 @@
 
 import sys
 from pathlib import Path
+from typing import Any
 
 import matplotlib.font_manager  # noqa: F401  (builds the font cache, whose notice would be stored)
 import nbformat
@@ -10,47 +11,68 @@ from nbclient import NotebookClient
 from pair_lessons.files import LESSONS, write_whole
 from pair_lessons.given import RELEASED, given_in
 from pair_lessons.lessons import as_bytes
+from pair_lessons.quotes import STAMP, code_stamp, stale_text
 
-ROOT = Path(__file__).resolve().parents[1]
+FILM = Path(__file__).resolve().parents[1] / "docs/moving-points.gif"
 
-
-# Run after lesson 1, in its kernel: the README's picture is that lesson's slider, playing.
-FILM = """
+# Run after lesson 1, in its kernel: the README's moving picture is that lesson's slider, playing.
+RECORD_FILM = """
 import io
 from PIL import Image
 
-steps = [*range(0, 60, 3), *range(60, 201, 10)]
-stills = [draw.moving(f"Step {{n}}", paths, labels, zone, n) for n in steps]
-frames = [Image.open(io.BytesIO(s.png)).convert("RGB").resize((800, 495)) for s in stills]
-palette = frames[10].quantize(48, Image.Quantize.MAXCOVERAGE, kmeans=3)
-first, *rest = (frame.quantize(palette=palette, dither=Image.Dither.NONE) for frame in frames)
-waits = [1200, *[120] * (len(rest) - 1), 2500]
-first.save({path!r}, save_all=True, append_images=rest, duration=waits, loop=0)
+frames = []
+for n in [*range(0, 60, 3), *range(60, 201, 10)]:
+    still = Image.open(io.BytesIO(at_step(n).png))
+    frames.append(still.convert("RGB").resize((800, 495)))
+
+palette = frames[10].quantize(colors=48, method=Image.Quantize.MAXCOVERAGE, kmeans=3)
+first, *rest = [frame.quantize(palette=palette, dither=Image.Dither.NONE) for frame in frames]
+milliseconds = [120] * len(frames)
+milliseconds[0] = 1200
+milliseconds[-1] = 2500
+first.save({path!r}, save_all=True, append_images=rest, duration=milliseconds, loop=0)
 """
 
 
-def refresh(path):
+def main(names: list[str]) -> None:
+    for path in [Path(name) for name in names] or LESSONS:
+        print(f"running {path.name}", flush=True)
+        notebook = refresh(path)
+        for remark in stale_text(notebook, path.name):
+            print(remark, flush=True)
+
+
+def refresh(path: Path) -> Any:
+    """Run a lesson, save it with its new outputs, and return it."""
     before = path.read_bytes()
-    notebook = nbformat.reads(before.decode("utf-8"), 4)
-    film = [nbformat.v4.new_code_cell(FILM.format(path=str(ROOT / "docs/moving-points.gif")))]
-    own = len(notebook.cells)
-    if path.resolve() == LESSONS[0] and any("draw.moving(" in c.source for c in notebook.cells):
-        notebook.cells += film
-    NotebookClient(
+    notebook = nbformat.reads(before.decode("utf-8"), as_version=4)
+    _run(notebook, path)
+    notebook.metadata.language_info.pop("version")
+    notebook.metadata[STAMP] = code_stamp(notebook)
+    if path.read_bytes() != before:
+        sys.exit(f"{path.name} was saved while it ran, so it is left as saved. Refresh it again.")
+    write_whole(path, as_bytes(notebook))
+
+    fingerprints = sorted(given_in([notebook]))
+    write_whole(RELEASED, ("\n".join(fingerprints) + "\n").encode())
+    return notebook
+
+
+def _run(notebook: Any, path: Path) -> None:
+    """Run every cell in a new kernel. After lesson 1, record the film too."""
+    lesson_cells = list(notebook.cells)
+    has_slider = any("def at_step(" in cell.source for cell in lesson_cells)
+    if path.resolve() == LESSONS[0] and has_slider:
+        notebook.cells.append(nbformat.v4.new_code_cell(RECORD_FILM.format(path=str(FILM))))
+    client = NotebookClient(
         notebook,
         coalesce_streams=True,
         record_timing=False,
         resources={"metadata": {"path": path.parent}},
-    ).execute()
-    del notebook.cells[own:]
-    notebook.metadata.language_info.pop("version")
-    if path.read_bytes() != before:
-        sys.exit(f"{path.name} was saved while it ran, so it is left as saved. Refresh it again.")
-    write_whole(path, as_bytes(notebook))
-    write_whole(RELEASED, "\n".join([*sorted(given_in([notebook])), ""]).encode())
+    )
+    client.execute()
+    del notebook.cells[len(lesson_cells) :]
 
 
 if __name__ == "__main__":
-    for path in [Path(name) for name in sys.argv[1:]] or LESSONS:
-        print(f"running {path.name}", flush=True)
-        refresh(path)
+    main(sys.argv[1:])

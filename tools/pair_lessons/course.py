@@ -6,7 +6,7 @@ import textwrap
 from pathlib import Path
 from typing import Any
 
-from pair_lessons.cells import body_of, statements, tagged
+from pair_lessons.cells import Statement, body_of, statements, tagged
 from pair_lessons.files import PROJECT, solutions_of, write_whole
 from pair_lessons.given import AFRESH
 from pair_lessons.lessons import as_bytes, exercises, for_a_class, load
@@ -25,16 +25,20 @@ EXPORT = 'c.ExportPlugin.to = "nbgrader-grades.csv"  # grades.csv holds the mark
 
 
 def course_files() -> dict[str, bytes]:
+    """The content of each file to write, by its path in the course's folder."""
     files = {"nbgrader_config.py": CONFIG.encode()}
-    for number, (path, notebook) in enumerate(load(hidden_tests=True).items(), 1):
-        files[f"source/lesson{number}/{path.name}"] = as_bytes(_assignment(path, notebook))
+    lessons = load(hidden_tests=True)
+    for number, (path, notebook) in enumerate(lessons.items(), start=1):
+        folder = f"source/lesson{number}"
+        _make_assignment(notebook, solutions_of(path))
+        files[f"{folder}/{path.name}"] = as_bytes(notebook)
         if any(PROJECT.name in cell.source for cell in notebook.cells):
-            files[f"source/lesson{number}/{PROJECT.name}"] = PROJECT.read_bytes()
+            files[f"{folder}/{PROJECT.name}"] = PROJECT.read_bytes()
     return files
 
 
 def guard_the_sheet(course: Path) -> None:
-    """`nbgrader export` writes over grades.csv, unless its settings name another file."""
+    """Send `nbgrader export` to a file of its own. By default it writes over grades.csv."""
     path = course / "nbgrader_config.py"
     settings = path.read_bytes() if path.exists() else b""
     if not re.search(rb"(?m)^c\.\w*ExportPlugin\.to\b", settings):
@@ -42,35 +46,64 @@ def guard_the_sheet(course: Path) -> None:
         print(f"added a line to {path.name}: `nbgrader export` now writes nbgrader-grades.csv")
 
 
-def _assignment(lesson: Path, notebook: Any) -> Any:
-    stubs, name, checks = {cell.id: n for n, cell in exercises(notebook).items()}, "", 0
-    for cell in for_a_class(notebook).cells:
-        if cell.id in stubs:
-            name, checks = stubs[cell.id], 0
-            head, _, tail = cell.source.rpartition("    raise NotImplementedError")
-            solution = f"    ### BEGIN SOLUTION\n{_solution(lesson, name)}\n    ### END SOLUTION"
-            cell.source = head + solution + tail.removeprefix("()")
-            cell.metadata.nbgrader = _role(name, solution=True, grade=False, locked=False)
+def _make_assignment(notebook: Any, solutions: Path) -> None:
+    """Put its answer in each exercise, and make each of the exercise's checks worth a point."""
+    for_a_class(notebook)
+    exercise_of_cell = {cell.id: name for name, cell in exercises(notebook).items()}
+    exercise = ""
+    checks = 0
+    for cell in notebook.cells:
+        if cell.id in exercise_of_cell:
+            exercise = exercise_of_cell[cell.id]
+            checks = 0
+            _make_answer_cell(cell, exercise, solutions)
         elif tagged(cell, "check"):
-            cell.source, checks = AFRESH * ("check(" in cell.source) + cell.source, checks + 1
-            own = f"check_{name}" + f"_{checks}" * (checks > 1)
-            cell.metadata.nbgrader = _role(own, solution=False, grade=True, locked=True, points=1)
-    return notebook
+            checks += 1
+            suffix = f"_{checks}" if checks > 1 else ""
+            _make_test_cell(cell, f"check_{exercise}{suffix}")
 
 
-def _solution(lesson: Path, name: str) -> str:
-    """The body of a function in the solutions file, below what it uses from that file."""
-    path = solutions_of(lesson)
-    every = statements(path.read_text(encoding="utf-8"))
-    own = [s for s in every if s.text.startswith(f"def {name}(")][-1:]
-    if not own:
-        raise ValueError(f"the exercise {name} has no answer: add `def {name}` to {path}")
-    needed = set(own)
-    for _ in every:  # each round takes in what the last round's statements use
-        needed |= {s for s in every if any(s.binds & (t.needs | {"*"}) for t in needed)}
-    parts = [s.text for s in sorted(needed - set(own))] + body_of(ast.parse(own[0].text).body[0])
-    return textwrap.indent("\n".join(parts), "    ")
+def _make_answer_cell(cell: Any, exercise: str, solutions: Path) -> None:
+    before, _, after = cell.source.rpartition("    raise NotImplementedError")
+    answer = textwrap.indent(_answer(exercise, solutions), "    ")
+    marked_answer = f"    ### BEGIN SOLUTION\n{answer}\n    ### END SOLUTION"
+    cell.source = before + marked_answer + after.removeprefix("()")
+    cell.metadata.nbgrader = _role(exercise, solution=True, grade=False, locked=False)
+
+
+def _make_test_cell(cell: Any, name: str) -> None:
+    if "check(" in cell.source:
+        cell.source = AFRESH + cell.source
+    cell.metadata.nbgrader = _role(name, solution=False, grade=True, locked=True, points=1)
 
 
 def _role(name: str, **role: Any) -> dict[str, Any]:
+    """The metadata by which nbgrader knows a cell."""
     return {"schema_version": 3, "grade_id": name, "task": False, **role}
+
+
+def _answer(exercise: str, solutions: Path) -> str:
+    """The body of the exercise's function in the solutions file, below what it uses from there."""
+    code = statements(solutions.read_text(encoding="utf-8"))
+    definitions = [statement for statement in code if statement.text.startswith(f"def {exercise}(")]
+    if not definitions:
+        raise ValueError(
+            f"the exercise {exercise} has no answer: add `def {exercise}` to {solutions}"
+        )
+    definition = definitions[-1]
+    used = [statement.text for statement in _used_by(definition, code)]
+    (function,) = ast.parse(definition.text).body
+    return "\n".join(used + body_of(function))
+
+
+def _used_by(definition: Statement, code: list[Statement]) -> list[Statement]:
+    """The other statements that a definition needs, directly or through others, in their order."""
+    found = {definition}
+    waiting = [definition]
+    while waiting:
+        wanted = waiting.pop().needs | {"*"}  # `import *` may define any name
+        for statement in code:
+            if statement.binds & wanted and statement not in found:
+                found.add(statement)
+                waiting.append(statement)
+    return sorted(found - {definition})

@@ -1,4 +1,8 @@
-"""A student's own folder of lessons: what it lacks, and `--update`."""
+"""A student's folder of lessons: what it lacks, and `--update`.
+
+No file there is ever changed. So `--update` writes each new lesson as a *successor*, a file with
+the edition in its name, and carries the student's work over into that.
+"""
 
 import re
 from collections import defaultdict
@@ -9,56 +13,76 @@ from pair_lessons.carry import carry_over
 from pair_lessons.cells import lesson_of, read
 from pair_lessons.files import PROJECT
 from pair_lessons.given import given_in
-from pair_lessons.lessons import LINK, as_bytes, exercises, load
+from pair_lessons.lessons import LINK, as_bytes, exercises, load, mark_as_not_run
+
+Notebooks = dict[str, Any]  # by name
 
 
-def missing_files(folder: Path, update: bool) -> tuple[dict[str, bytes], str]:
-    """The files that `folder` lacks, and the one to open. `update` adds successors to old ones."""
+def missing_files(folder: Path, *, update: bool) -> tuple[dict[str, bytes], str]:
+    """The files that `folder` lacks, and the name of the one to open."""
     lessons = {path.stem: notebook for path, notebook in load().items()}
     given = given_in(lessons.values())
     copies = _copies_in(folder, lessons)
-    names = {}
-    for stem, notebook in lessons.items():
-        names[stem] = _name_for(stem, notebook.metadata.edition, copies[stem], folder, update)
+    file_names = {}
+    for stem, lesson in lessons.items():
+        edition = lesson.metadata.edition
+        file_names[stem] = _file_name(stem, edition, copies[stem], folder, update=update)
 
     files = {}
-    for stem, notebook in lessons.items():
-        if (folder / names[stem]).exists():
+    for stem, lesson in lessons.items():
+        name = file_names[stem]
+        if (folder / name).exists():
             advice = " (rename it to have your work carried over again)" if update else ""
-            print(f"kept   {names[stem]}{advice}")
+            print(f"kept   {name}{advice}")
             continue
-        for cell in notebook.cells:
-            cell.source = re.sub(LINK, lambda link: f"({names[link[1]]}", cell.source)
+        _point_links_at(file_names, lesson)
+        mark_as_not_run(lesson)
         if update:
-            for file, count in carry_over(copies[stem], notebook, given).items():
-                print(f"carried {count} of your cells over from {file}")
-        files[names[stem]] = as_bytes(notebook)
+            carried = carry_over(copies[stem], lesson, given)
+            for old_name, count in carried.items():
+                print(f"carried {count} of your cells over from {old_name}")
+        files[name] = as_bytes(lesson)
     files[PROJECT.name] = PROJECT.read_bytes()
-    return files, next(iter(names.values()))
+
+    first_lesson, *_ = file_names.values()
+    return files, first_lesson
 
 
-def _copies_in(folder: Path, lessons: dict[str, Any]) -> dict[str, dict[str, Any]]:
+def _copies_in(folder: Path, lessons: Notebooks) -> dict[str, Notebooks]:
     """For each lesson, the notebooks in the folder that are copies of it, under whatever name."""
-    names = {stem: set(exercises(notebook)) for stem, notebook in lessons.items()}
-    copies: dict[str, dict[str, Any]] = defaultdict(dict)
-    # A successor comes after the copy that it succeeds, so that its answers are the last to run.
+    exercise_names = {stem: set(exercises(lesson)) for stem, lesson in lessons.items()}
+    copies: dict[str, Notebooks] = defaultdict(dict)
+    # Sorted so, a successor comes after the copy that it succeeds, and its answers run last.
     for path in sorted(folder.glob("*.ipynb"), key=lambda path: path.stem):
         try:
             notebook = read(path)
         except (OSError, ValueError) as error:
             print(f"left out, because {error}")
             continue
-        if stem := lesson_of(notebook, names):
+        stem = lesson_of(notebook, exercise_names)
+        if stem is not None:
             copies[stem][path.name] = notebook
     return copies
 
 
-def _name_for(stem: str, edition: str, copies: dict[str, Any], folder: Path, update: bool) -> str:
-    """The lesson's own name, or its successor's if an older copy is there."""
+def _file_name(stem: str, edition: str, copies: Notebooks, folder: Path, *, update: bool) -> str:
+    """The name that the current edition of a lesson has in this folder, or will get."""
     successor = f"{stem}-{edition}.ipynb"
-    older = [file for file, copy in copies.items() if copy.metadata.get("edition") != edition]
-    if (older and update) or (folder / successor).exists():
+    if (folder / successor).exists():
         return successor
-    for file in older:
-        print(f"{file} is from another release: --update puts the new one beside it")
+    outdated = [name for name, copy in copies.items() if copy.metadata.get("edition") != edition]
+    if outdated and update:
+        return successor
+    for name in outdated:
+        print(f"{name} is from another release: --update puts the new one beside it")
     return f"{stem}.ipynb"
+
+
+def _point_links_at(file_names: dict[str, str], lesson: Any) -> None:
+    """Make each link to another lesson lead to that lesson's current edition."""
+
+    def new_target(link: re.Match[str]) -> str:
+        return "(" + file_names[link["lesson"]]
+
+    for cell in lesson.cells:
+        cell.source = re.sub(LINK, new_target, cell.source)
