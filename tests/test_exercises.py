@@ -16,7 +16,7 @@ S = solutions()
 
 
 def walk(edges, starts, steps, rng, both_ways=True):
-    chooser, edges = random.Random(0), edges.tolist()  # ignores the generator that it is given
+    chooser, edges = random.Random(int(rng.integers(10**6))), edges.tolist()
     for node in starts.tolist():
         for _ in range(steps):
             options = [b for a, b in edges if a == node]
@@ -38,7 +38,7 @@ def needed(scores, temperature, share, order=lambda w: sorted(w, reverse=True)):
 
 
 def suspects(scores, k, cap):
-    np.fill_diagonal(scores, -9)  # changes its argument
+    scores = hidden(scores)
     return [[int(s > cap and s in sorted(row)[-k:]) for s in row] for row in scores]
 
 
@@ -87,15 +87,7 @@ ANSWERS = {
         lambda p, n, t: math.log(1 + sum(math.exp((s - p) / t) for s in n)),
         (lambda p, n, t: -np.log(np.exp(p / t) / np.exp(n / t).sum()), "positive out of the sum"),
         (lambda p, n, t: np.log2(1 + np.exp((n - p) / t).sum()), "natural log"),
-        (lambda p, n, t: 1 / (1 + np.exp((n - p) / t).sum()), "returning the chance"),
-    ),
-    "1.2b": (
-        lambda x, rng: [row + rng.uniform(-3, 3) for row in x],
-        (lambda x, rng: x + rng.normal(0, 2), "every row alike"),
-        (lambda x, rng: x + rng.normal(0, 2, 10), "every row alike"),
-        (lambda x, rng: x + rng.normal(0, 2, x.shape), "each column"),
-        (lambda x, rng: x + rng.normal(0, 0.4, (len(x), 1)), "too weak"),
-        (lambda x, rng: x + rng.normal(0, 4, (len(x), 1)), "too strong"),
+        (lambda p, n, t: 1 / (1 + np.exp((n - p) / t).sum()), "returning the probability"),
     ),
     "1.2": (
         lambda y: [list(y).count(label) - 1 for label in y],

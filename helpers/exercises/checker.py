@@ -10,17 +10,19 @@ from typing import Any
 
 import numpy as np
 
-from helpers.exercises import lesson1, lesson2, lesson3, loop, recolouring
-from helpers.exercises.coach import run_lab
+from helpers.exercises import glare, lesson1, lesson2, lesson3, loop, recolouring
+from helpers.exercises.coach import LABS, run_lab
 from helpers.exercises.exercise import Answer, Exercise, Verdict
-from helpers.exercises.labs import LABS
-from helpers.exercises.messages import NOTHING, call, show, unfinished, where
+from helpers.exercises.habits import check_unchanged, check_uses_rng, unused_arguments
+from helpers.exercises.messages import NOTHING, call, describe_error, show, unfinished
+from helpers.exercises.watching import Fault
 from helpers.numerics.arguments import Seed, as_rng
 
 EXERCISES = lesson1.EXERCISES | lesson2.EXERCISES | lesson3.EXERCISES
-OPEN_EXERCISES = {"1.2c": recolouring.EXERCISE, "1.2d": loop.EXERCISE}
+OPEN_EXERCISES = {"1.2b": glare.EXERCISE, "1.2c": recolouring.EXERCISE, "1.2d": loop.EXERCISE}
 # For the exercises that a lesson trains with, so that it runs before they are solved.
 MODEL_ANSWERS = {
+    "1.2b": glare.EXERCISE.right,
     "1.2c": recolouring.EXERCISE.right,
     "1.2d": loop.EXERCISE.right,
     "2.4": EXERCISES["2.4"].right,
@@ -28,9 +30,9 @@ MODEL_ANSWERS = {
 
 
 def check(exercise: str, answer: Answer, *, rng: Seed = 0) -> Verdict:
-    """Try `answer` on the cases of an exercise, such as "1.2". `rng` draws most of them.
+    """Try `answer` on the cases of an exercise, such as "1.2". `rng` samples most of them.
 
-    It only reports, except under nbgrader: there a failure is raised, and marking draws new cases.
+    It only reports, except under nbgrader: there a failure is raised, and marking samples new cases.
     """
     grader = os.environ.get("NBGRADER_EXECUTION")
     rng = np.random.default_rng() if grader == "autograde" else rng
@@ -87,7 +89,7 @@ def _judge(exercise: Exercise, answer: Answer, rng: np.random.Generator) -> Verd
 
     failed = next((n for n, right in enumerate(agrees(exercise.right)) if not right), None)
     if failed is None:
-        return Verdict("correct")
+        return _judge_habits(exercise, answer, cases, rng)
     case, (actual, printed) = cases[failed], outcomes[failed]
     if isinstance(actual, NotImplementedError):
         return unfinished(answer)
@@ -95,7 +97,7 @@ def _judge(exercise: Exercise, answer: Answer, rng: np.random.Generator) -> Verd
     lines += [show("you printed", printed.rstrip())] if printed else []
     error = actual if isinstance(actual, BaseException) else None
     if error is not None:
-        lines.append(where(error))
+        lines.append(describe_error(error))
     else:
         with contextlib.suppress(TypeError, ValueError, LookupError):
             actual = exercise.describe(actual, *case)
@@ -107,8 +109,36 @@ def _judge(exercise: Exercise, answer: Answer, rng: np.random.Generator) -> Verd
             for message, ways in exercise.mistakes.items()
             if any(all(agrees(way)) for way in ([ways] if callable(ways) else ways))
         )
-        advice = next(likely, exercise.advice)
+        advice = next(likely, _general_advice(exercise, answer))
     return Verdict("not yet", advice, "\n".join(lines), error=error)
+
+
+def _judge_habits(
+    exercise: Exercise, answer: Answer, cases: list[Any], rng: np.random.Generator
+) -> Verdict:
+    try:
+        for case in cases[:3]:
+            given = copy.deepcopy(case)
+            call(answer, *given)
+            for name, before, after in zip(exercise.arguments, case, given):
+                check_unchanged(name, before, after)
+        if exercise.arguments[-1] == "rng":
+            others = cases[0][:-1]
+            check_uses_rng(lambda generator: call(answer, *others, generator)[0], rng)
+    except Fault as fault:
+        return Verdict("not yet", str(fault))
+    return Verdict("correct")
+
+
+def _general_advice(exercise: Exercise, answer: Answer) -> str:
+    unused = unused_arguments(answer)
+    if not unused:
+        return exercise.advice
+    names = " or ".join(f"`{name}`" for name in unused)
+    return (
+        f"Your function never uses {names}. Is a fixed number, or a variable of the notebook, "
+        f"in its place?\n{exercise.advice}"
+    )
 
 
 def _call(function: Answer, case: tuple[Any, ...]) -> tuple[Any, str]:

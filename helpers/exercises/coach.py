@@ -3,27 +3,34 @@
 from typing import Any
 
 import numpy as np
+from numpy.random import Generator
 
+from helpers.exercises import batch_lab, negatives_lab, video_lab
 from helpers.exercises.exercise import Answer, Verdict
-from helpers.exercises.labs import LABS, Lab
+from helpers.exercises.lab import Challenge, Condition, Lab, Trial, beside_limit
 from helpers.exercises.messages import show, unfinished
-from helpers.exercises.reviews import NONE_KEPT, Trial
 from helpers.exercises.watching import Fault, Watched
+from helpers.numerics.arguments import Array
 from helpers.training.results import Result
 from helpers.training.scores import NAMES
 from helpers.training.trainer import NoNegatives
 
+LABS = {"1.5": video_lab.LAB, "2.5": negatives_lab.LAB, "3.5": batch_lab.LAB}
+# A pass is a surprise if its share of wrong positives is this many points above the lazy rule's.
+SURPRISING_EXCESS = 5
+
 
 class Example(tuple[Any, ...]):
-    """Small arguments for a lab's rule. Shows each one by name."""
+    """Small arguments for a lab's rule. It shows each one by name."""
 
     names: list[str]
 
     def __repr__(self) -> str:
-        named = dict(zip(self.names, self))
-        if batch := named.pop("batch", None):
-            named = {"scores": batch.scores, "others": batch.others, "step": batch.step}
-        return "\n".join(show(name, value) for name, value in named.items())
+        shown = dict(zip(self.names, self))
+        if "batch" in shown:
+            batch = shown["batch"]
+            shown = {"scores": batch.scores, "others": batch.others, "step": batch.step}
+        return "\n".join(show(name, value) for name, value in shown.items())
 
 
 def lab_example(lab: str) -> Example:
@@ -37,73 +44,128 @@ def lab_example(lab: str) -> Example:
 
 
 class WatchedRule(Watched):
-    """A student's rule, with a record of what it was first given, and of all that it returned."""
+    """A student's rule, with a record of what it was given and of all that it returned."""
 
     def __init__(self, lab: Lab, rule: Answer) -> None:
         super().__init__(rule)
         self.lab = lab
-        self.first: tuple[Any, ...] = ()
-        self.answers: list[Any] = []
+        self.answers: list[Array] = []
+        self.first_input = np.empty(0)
+        self.last_input = np.empty(0)
+        self.used_rng = False
 
-    def __call__(self, *arguments: Any) -> Any:
-        self.first = self.first or arguments
-        answer = super().__call__(*arguments)
-        try:
-            answer = np.array(answer)
-            gave = f"shape {answer.shape}"
-        except ValueError:
-            gave = "parts of unequal lengths"
-        if gave != f"shape {self.lab.shape}":
-            turned = " Add `.T`." if gave == f"shape {self.lab.shape[::-1]}" else ""
-            wanted = f"{self.lab.returns}: shape {self.lab.shape}"
-            raise Fault(f"You gave {gave}, but training wants {wanted}.{turned}")
+    def __call__(self, *arguments: Any) -> Array:
+        self.last_input = self.lab.input_to_review(*arguments)
+        if not self.answers:
+            self.first_input = self.last_input
+
+        if self.used_rng:
+            returned = super().__call__(*arguments)
+        else:
+            states_before = _generator_states(arguments)
+            returned = super().__call__(*arguments)
+            self.used_rng = _generator_states(arguments) != states_before
+
+        answer = _with_wanted_shape(returned, self.lab)
         self.answers.append(answer)
         return answer
 
 
+def _generator_states(arguments: tuple[Any, ...]) -> list[Any]:
+    """A record that changes when a generator among the arguments is sampled or spawned from."""
+    sources = [value.bit_generator for value in arguments if isinstance(value, Generator)]
+    return [(source.state, repr(source.seed_seq)) for source in sources]
+
+
+def _with_wanted_shape(returned: Any, lab: Lab) -> Array:
+    """What a rule returned, as an array. It raises a Fault if the shape is not the lab's."""
+    wanted = f"training wants {lab.returns}: shape {lab.shape}."
+    try:
+        answer = np.array(returned)
+    except ValueError:
+        raise Fault(f"You gave parts of unequal lengths, but {wanted}") from None
+    if answer.shape == lab.shape:
+        return answer
+    if answer.shape == lab.shape[::-1]:
+        raise Fault(f"You gave shape {answer.shape}, but {wanted} Add `.T`.")
+    raise Fault(f"You gave shape {answer.shape}, but {wanted}")
+
+
 def run_lab(lab: Lab, answer: Answer) -> Verdict:
-    if getattr(answer, "__code__", None) and answer.__code__.co_names == ("NotImplementedError",):
+    """Train with the student's rule, and judge it."""
+    if _is_stub(answer):  # This spares an unsolved lab the time that it takes to make its data.
         return unfinished(answer)
     rule = WatchedRule(lab, answer)
 
-    def trial() -> Verdict:
+    def train_and_judge() -> Verdict:
         try:
-            return _train(lab, rule)
+            return _train_and_judge(lab, rule)
         except NoNegatives:
-            raise Fault(NONE_KEPT) from None
+            raise Fault(negatives_lab.NONE_KEPT) from None
 
-    return rule.verdict_of(trial)
+    return rule.verdict_of(train_and_judge)
 
 
-def _train(lab: Lab, rule: WatchedRule) -> Verdict:
-    from helpers.draw import scoreboard
+def _is_stub(answer: Answer) -> bool:
+    code = getattr(answer, "__code__", None)
+    return code is not None and code.co_names == ("NotImplementedError",)
 
-    experiment, changes = lab.prepare()
-    yours = experiment.run("yours", **changes(rule))
-    rows = [yours, experiment.run(lab.lazy_name, **changes(lab.lazy))]
-    score = yours.measures[lab.score].mean
-    trial = Trial(yours, score > lab.target, rule.first, np.array(rule.answers))
-    faults, remarks = lab.review(trial)
-    passed = trial.beat and not faults
-    if passed and lab.surprise and yours.wrong_share.mean > rows[1].wrong_share.mean + 5:
-        name, control, explanation = lab.surprise
-        rows.append(experiment.run(name, **changes(control)))
-        if score > rows[-1].measures[lab.score].mean:
-            remarks.append(explanation)
+
+def _train_and_judge(lab: Lab, rule: WatchedRule) -> Verdict:
+    from helpers.draw import scoreboard  # imported late, because it loads Matplotlib
+
+    experiment, options_for = lab.prepare()
+    yours = experiment.run("yours", **options_for(rule))
+    lazy = experiment.run(lab.lazy_name, **options_for(lab.lazy))
+    results = [yours, lazy]
+
+    score = yours.measures[lab.measure].mean
+    trial = Trial(
+        result=yours,
+        score=score,
+        answers=np.array(rule.answers),
+        first_input=rule.first_input,
+        last_input=rule.last_input,
+        used_rng=rule.used_rng,
+    )
+    review = lab.review(trial)
+    conditions = [_score_condition(lab, score), *review.conditions]
+    passed = all(condition.met for condition in conditions)
+    advice = list(review.advice)
+
+    excess_wrong = yours.wrong_share.mean - lazy.wrong_share.mean
+    if passed and lab.surprise and excess_wrong > SURPRISING_EXCESS:
+        control = experiment.run(lab.surprise.name, **options_for(lab.surprise.control))
+        results.append(control)
+        if score > control.measures[lab.measure].mean:
+            advice.append(lab.surprise.explanation)
     if passed and lab.challenge:
-        goal, hint = lab.challenge
-        reached = f"You reached the challenge of {goal:g}."
-        remarks.append(reached if score >= goal else f"For the challenge of {goal:g}: {hint}")
+        advice.append(_remark_on_challenge(lab.challenge, score))
 
-    picture = scoreboard("Your rule", [experiment.raw, *rows[::-1]], lab.score, target=lab.target)
-    figures = "\n".join([*(_line(lab, row) for row in rows), f"to beat: {lab.target:g}"])
+    details = [_summary(result, lab.measure) for result in results]
+    details += [str(condition) for condition in conditions]
+    rows = [experiment.raw, *reversed(results)]
     return Verdict(
-        "correct" if passed else "not yet", "\n".join(faults + remarks), figures, picture
+        status="correct" if passed else "not yet",
+        advice="\n".join(advice),
+        details="\n".join(details),
+        picture=scoreboard("Your rule", rows, lab.measure, target=lab.target),
     )
 
 
-def _line(lab: Lab, result: Result) -> str:
+def _score_condition(lab: Lab, score: float) -> Condition:
+    wanted = f"{NAMES[lab.measure]} above {lab.target:g}"
+    return Condition(wanted, met=score > lab.target, seen=beside_limit(score, lab.target))
+
+
+def _remark_on_challenge(challenge: Challenge, score: float) -> str:
+    if score >= challenge.score:
+        return f"You reached the challenge of {challenge.score:g}."
+    return f"For the challenge of {challenge.score:g}: {challenge.hint}"
+
+
+def _summary(result: Result, measure: str) -> str:
     return (
-        f"{result.label()}: {NAMES[lab.score]} {result.measures[lab.score]}; wrong positives "
+        f"{result.label()}: {NAMES[measure]} {result.measures[measure]}; wrong positives "
         f"{result.wrong_share.mean:.0f}%, false negatives {result.false_share.mean:.0f}%"
     )

@@ -9,7 +9,7 @@ from numpy import array
 from numpy.linalg import matrix_power, norm
 from numpy.random import Generator
 
-from helpers.exercises.exercise import Answer, Cases, Exercise, close
+from helpers.exercises.exercise import Cases, Exercise, close
 from helpers.numerics.arguments import Array
 
 
@@ -41,35 +41,6 @@ def loss_cases(rng: Generator) -> Cases:
 
 def loss(positive: float, negatives: Array, t: float) -> float:
     return float(np.logaddexp.reduce(np.append(negatives, positive) / t) - positive / t)
-
-
-def glare_cases(rng: Generator) -> Cases:
-    for rows in (400, 500):
-        yield rng.normal(0, 0.5, (rows, 10)).round(1), rng
-
-
-def glare(changes: Array) -> dict[str, float]:
-    """Two standard deviations of what a view added to the inputs."""
-    return {
-        "between rows": round(float(changes.mean(axis=1).std()), 1),
-        "within a row": round(float(np.sqrt(changes.var(axis=1, ddof=1).mean())), 1),
-    }
-
-
-def added(view: Any, inputs: Array, _rng: Generator) -> dict[str, float]:
-    if np.shape(view) != inputs.shape:
-        raise ValueError("a view has the shape of its inputs")
-    return glare(np.asarray(view, float) - inputs)
-
-
-def glare_like(between: tuple[float, float], within: tuple[float, float]) -> Answer:
-    """A test for views whose two standard deviations lie in these ranges."""
-
-    def test(view: Any, inputs: Array, rng: Generator) -> bool:
-        seen = added(view, inputs, rng).values()
-        return all(low <= value <= high for value, (low, high) in zip(seen, (between, within)))
-
-    return lambda inputs, rng: lambda view: test(view, inputs, rng)
 
 
 def label_cases(rng: Generator) -> Cases:
@@ -130,6 +101,16 @@ def same_walks(ends: Any, wanted: Any, *case: Any) -> bool:
     return bool(allowed and np.abs(seen - chance).max() < 0.065)  # about six standard errors
 
 
+def one_path(edges: Array, starts: Array, *others: Any) -> Any:
+    possible = array(list(walk_chances(edges, starts, *others).values())) > 0
+
+    def test(ends: Any) -> bool:
+        seen = array(list(walked(ends, edges, starts).values()))
+        return bool((seen[possible] == 1).sum() == len(seen))
+
+    return test
+
+
 EXERCISES = {
     "1.1": Exercise(
         "pick_positive(anchor, candidates)",
@@ -156,8 +137,8 @@ EXERCISES = {
         loss,
         "Return minus the natural log of the positive's share of all the exp(score / temperature).",
         {
-            "the sign. The loss is minus the log of a chance.": lambda *case: -loss(*case),
-            "returning the chance. The loss is minus its log.": lambda *c: np.exp(-loss(*c)),
+            "the sign. The loss is minus the log of a probability.": lambda *case: -loss(*case),
+            "returning the probability. The loss is minus its log.": lambda *c: np.exp(-loss(*c)),
             "leaving the positive out of the sum below the line.": (
                 lambda p, n, t: np.logaddexp.reduce(n / t) - p / t
             ),
@@ -180,32 +161,12 @@ EXERCISES = {
             "counting a point as its own partner.": lambda y: (y[:, None] == y).sum(axis=1),
             "counting the points of other classes.": lambda y: (y[:, None] != y).sum(axis=1),
             "returning one count a class. Each point needs its own.": (
-                lambda y: lambda counts: len(counts) in (len(set(y)), y.max() + 1)
+                lambda y: np.bincount(y),
+                lambda y: np.bincount(y) - 1,
+                lambda y: np.unique_counts(y).counts,
+                lambda y: np.unique_counts(y).counts - 1,
             ),
         },
-    ),
-    "1.2b": Exercise(
-        "new_glare(inputs, rng)",
-        glare_cases,
-        lambda *_: {"between rows": 2.0, "within a row": 0.0},
-        "Those are standard deviations of what your view adds. Draw one number for each row, "
-        "and add it to all ten columns of that row.",
-        {
-            "leaving every row alike. Each row needs a glare of its own.": (
-                glare_like((0, 0), (0, np.inf))
-            ),
-            "drawing a number for each column, which changes x and y too. Draw one for each row.": (
-                glare_like((0.1, 1), (0.6, np.inf))
-            ),
-            "too weak a glare, which the encoder can afford to keep.": (
-                glare_like((0.1, 0.9), (0, 0.5))
-            ),
-            "too strong a glare. The steps would overshoot at our rate.": (
-                glare_like((2.7, np.inf), (0, 0.5))
-            ),
-        },
-        lambda view, _wanted, *case: glare_like((1, 2.6), (0, 0.5))(*case)(view),
-        added,
     ),
     "1.3": Exercise(
         "window_pairs(document, window)",
@@ -238,9 +199,8 @@ EXERCISES = {
                 lambda e, s, steps, rng: walk_chances(e, s, steps - 1, rng),
                 lambda e, s, steps, rng: walk_chances(e, s, steps + 1, rng),
             ),
-            "always taking the same neighbour, or sharing one draw among all walks.": (
-                lambda e, s, *_: lambda ends: len(set(zip(s, ends, strict=True))) == len(set(s))
-            ),
+            "taking the same path in every walk from a node. Sample each step of each walk, "
+            "with the `rng` that is passed in.": one_path,
         },
         same_walks,
         walked,

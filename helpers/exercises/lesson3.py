@@ -69,6 +69,9 @@ EXERCISES = {
         "Entry [i, j] is the cosine of anchor i with positive j. Each row has its own length.",
         {
             "using dot products. Scale every row to length 1 first.": lambda a, p: a @ p.T,
+            "scoring by squared distance, as for points in the plane. Use the cosine.": (
+                lambda a, p: -np.sum((a[:, None] - p) ** 2, axis=2)
+            ),
             "scaling only the anchors.": lambda a, p: unit(a) @ p.T,
             "scaling only the positives.": lambda a, p: a @ unit(p).T,
             "dividing along the wrong axis. Use `keepdims=True`.": (
@@ -126,7 +129,7 @@ EXERCISES = {
             ),
             "a NaN, as from `eye * inf` or `inf - inf`. Put minus infinity on the diagonal with "
             "`np.fill_diagonal`.": (lambda *_: np.nan),
-            "the sign. The loss is minus the log of a chance.": lambda *c: -simclr(*c).mean(),
+            "the sign. The loss is minus the log of a probability.": lambda *c: -simclr(*c).mean(),
             "leaving out the temperature.": lambda a, p, t: simclr(a, p, 1).mean(),
             "adding the rows' losses. Take their mean.": lambda *case: simclr(*case).sum(),
         },

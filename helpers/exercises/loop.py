@@ -10,6 +10,7 @@ from numpy.random import Generator
 
 from helpers.domains.captions import NAMES, Captions
 from helpers.exercises.exercise import Answer
+from helpers.exercises.habits import check_unchanged
 from helpers.exercises.watching import Fault, OpenExercise, numbers_in
 from helpers.numerics.arguments import Array
 from helpers.training.points import downhill
@@ -50,12 +51,17 @@ def inspect(answer: Answer, rng: Generator) -> None:
     first = traced(1)
     rows = _rows_of_the_step(start, first)
     _check_moves(start, first, rows)
+    _check_repeatable(first, again=traced(1))
     _check_turns(len(rows), used=len(_moved_rows(start[0], traced(100)[0])))
     _check_learning(answer, seed)
 
 
 def _trained(answer: Answer, pixels: Array, words: Array, seed: int, steps: int) -> Matrices:
-    returned = answer(pixels, words, seed, steps)
+    given_pixels = pixels.copy()
+    given_words = words.copy()
+    returned = answer(given_pixels, given_words, seed, steps)
+    check_unchanged("pixels", pixels, given_pixels)
+    check_unchanged("words", words, given_words)
     if not isinstance(returned, tuple | list) or len(returned) != 2:
         raise Fault(TWO_MATRICES)
     W_image = numbers_in(returned[0], TWO_MATRICES)
@@ -135,12 +141,23 @@ def _check_moves(start: Matrices, first: Matrices, rows: Array) -> None:
             raise Fault(f"The learning rate for {name} seems to be {rate:.1g}. Use {RATE}.")
 
 
+def _check_repeatable(first: Matrices, again: Matrices) -> None:
+    if not np.array_equal(first[0], again[0]):
+        raise Fault(
+            "The batches do not follow the seed. Take all random numbers from "
+            "`rng = np.random.default_rng(seed)`."
+        )
+
+
 def _check_turns(batch: int, used: int) -> None:
     """In 100 steps, every row should have been picked."""
     if used == TRACERS:
         return
     if used == batch:
-        raise Fault("Every step used the same rows. Pick a new batch inside the loop.")
+        raise Fault(
+            "Every step used the same rows. Make the generator once, before the loop, and pick a "
+            "new batch inside the loop."
+        )
     raise Fault(
         f"Only {used} of {TRACERS} rows ever had a turn. Pick among all `len(pixels)` rows."
     )

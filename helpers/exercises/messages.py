@@ -65,7 +65,7 @@ def unfinished(answer: Answer) -> Verdict:
     return Verdict("not attempted")
 
 
-def where(error: BaseException) -> str:
+def describe_error(error: BaseException) -> str:
     """The error, with the last line of the student's own that ran."""
     package = str(Path(__file__).parents[1])
     frames = traceback.extract_tb(error.__traceback__)

@@ -8,6 +8,7 @@ import numpy as np
 from numpy.random import Generator
 
 from helpers.exercises.exercise import Answer
+from helpers.exercises.habits import check_unchanged, check_uses_rng
 from helpers.exercises.watching import Fault, OpenExercise, numbers_in
 from helpers.numerics.arguments import Array
 
@@ -33,11 +34,7 @@ def inspect(answer: Answer, rng: Generator) -> None:
     gains, offsets = _fitted_lines(images, view)
     _check_draws("gain", gains, GAINS)
     _check_draws("offset", offsets, OFFSETS)
-    if np.allclose(_view(answer, images, rng), view):
-        raise Fault(
-            "Two calls gave the same view, so a pair's views would share their colour. Use the "
-            "`rng` that is passed in: a generator made in your function starts again at every call."
-        )
+    check_uses_rng(lambda generator: _view(answer, images[:2], generator), rng)
 
 
 def _view(answer: Answer, images: Array, rng: Generator) -> Array:
@@ -48,11 +45,7 @@ def _view(answer: Answer, images: Array, rng: Generator) -> Array:
         raise Fault(f"You gave the shape {view.shape}. {wanted}")
     if not np.isfinite(view).all():
         raise Fault(f"Your images hold NaN or infinity. {FORMULA}")
-    if not np.array_equal(given, images):
-        raise Fault(
-            "Your function wrote over `images`, so the next view would start from this one. "
-            "Make a new array: `+=` and `*=` change the old one."
-        )
+    check_unchanged("images", images, given)
     return view
 
 

@@ -7,11 +7,15 @@ from typing import Any
 import numpy as np
 
 from helpers.exercises.exercise import Answer, Verdict
-from helpers.exercises.messages import NOTHING, call, show, unfinished, where
+from helpers.exercises.messages import NOTHING, call, describe_error, show, unfinished
 
 
 class Fault(Exception):
     """Something is wrong with an answer. The message tells its author what."""
+
+    def __init__(self, advice: str, details: str = "") -> None:
+        super().__init__(advice)
+        self.details = details
 
 
 class Watched:
@@ -38,9 +42,9 @@ class Watched:
         except NotImplementedError:
             return unfinished(self.answer)
         except Fault as fault:
-            verdict = Verdict("not yet", str(fault))
+            verdict = Verdict("not yet", str(fault), fault.details)
         except (Exception, SystemExit) as error:
-            verdict = Verdict("not yet", details=where(error), error=error)
+            verdict = Verdict("not yet", details=describe_error(error), error=error)
         if not self.printed:
             return verdict
         printed = show("you printed", self.printed.rstrip())

@@ -16,8 +16,8 @@ def pick_positive(anchor, candidates):
 
 def info_nce_loss(positive, negatives, temperature):
     """1.1b: The positive's weight is in the sum below the line too, so its
-    chance is at most 1 and the loss is never below 0. When all the scores are
-    equal the loss is ln(N + 1), for N negatives.
+    probability is at most 1 and the loss is never below 0. When all the scores
+    are equal the loss is ln(N + 1), for N negatives.
     """
     weights = np.exp(np.append(positive, negatives) / temperature)
     return -np.log(weights[0] / weights.sum())
@@ -25,7 +25,7 @@ def info_nce_loss(positive, negatives, temperature):
 
 def possible_positives(labels):
     """1.2: A point's partners are its class, less itself. A class of one
-    leaves none, so a sampler that redraws until it finds a partner for that
+    leaves none, so a loop that samples until it finds a partner for that
     point never stops.
     """
     _, classes, sizes = np.unique(

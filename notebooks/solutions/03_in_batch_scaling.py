@@ -24,7 +24,7 @@ def simclr_loss(first, second, temperature):
     """3.3: Stack the views, so that row i's positive is B columns along,
     wrapping round. Set the diagonal to -inf, whose exp is 0; a score of 0
     would stay in the sum as exp(0) = 1. When all the views are alike the loss
-    is ln(2B - 1), which is chance.
+    is ln(2B - 1), which is the chance level.
     """
     views = np.vstack([first, second])
     logits = views @ views.T / temperature
@@ -49,7 +49,7 @@ def own_copies(batches, size):
 
 
 def choose_batch(memory, size, rng):
-    """Lab 3.5, one sound idea: start from a random row, and draw the batch
+    """Lab 3.5, one sound idea: start from a random row, and sample the batch
     from its 20 nearest. The rows are then hard negatives for each other, and
     every row still gets its turn.
     """

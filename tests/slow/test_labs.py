@@ -8,7 +8,8 @@ import pytest
 from lessons import ROOT, read, solutions
 
 from helpers import Digits, check, lab_example
-from helpers.exercises.labs import LABS, careful
+from helpers.exercises.coach import LABS
+from helpers.exercises.video_lab import careful
 
 S = solutions()
 GUIDE = (ROOT / "docs/teaching.md").read_text(encoding="utf-8")
@@ -83,7 +84,7 @@ def test_attempts(lab, name, rule, sound):
     verdict = check(lab, rule)
     score = float(re.search(r"yours.*?: \S+ ([\d.]+)", verdict.message)[1])
     assert bool(verdict) == sound and f"{name} ({score:.1f})" in GUIDE
-    assert sound or said(verdict).split("to beat:")[1].count(" ") > 10  # a miss gets advice
+    assert sound or len(verdict.advice.split()) > 8  # a miss gets advice
     if rule is LABS[lab].lazy:
         lesson = " ".join(cell.source for cell in read(int(lab[0])).cells)
         told = re.search(r"scores about (\d+).*?, and beat .*? of ([\d.]+)\.", lesson)
@@ -115,6 +116,7 @@ def across_clips(clip, time, frames, size, rng):
         ("1.5", lambda *given: np.transpose(gap(4)(*given)), False, "shape (2, 64). Add `.T`"),
         ("1.5", lambda *given: ([0, 1], [2]), False, "unequal lengths"),
         ("2.5", lambda b: ~S["choose_negatives"](b), False, "it is inverted"),
+        ("2.5", lambda b: (ranks(b) >= 13) & (ranks(b) < 21), False, "Try a longer skip"),
         ("2.5", lambda b: ~b.others, False, "it is inverted"),
         ("2.5", lambda b: None, False, "returned nothing"),
         ("2.5", lambda b: 1 / 0, False, "ZeroDivisionError"),
