@@ -1,106 +1,87 @@
-"""How good embeddings are, judged by the hidden labels of held-out rows."""
+"""The scores: how good embeddings are, judged on held-out rows.
 
-from collections.abc import Callable
+To add a score, add an entry to `SCORES`. Experiments then measure it, results print it, and
+scoreboards have a panel for it.
+"""
 
-import numpy as np
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Any
 
 from helpers.domains.dataset import Exam, SearchExam
-from helpers.numerics.arguments import Array, as_classes
-from helpers.numerics.blocks import blocks, one_thread
-from helpers.numerics.vectors import unit
+from helpers.numerics.blocks import one_thread
+from helpers.training import measuring
 
-DRAWS, NEIGHBOURS = 30, 5
-COLLAPSED = 0.05  # the spread between classes below which everything points almost one way
-NEARLY_COLLAPSED = 0.3  # and nearly so: training that goes well spreads them to about 1
-NAMES = {"few_label": "few-label", "neighbours": "5-NN", "recall": "recall@1"}
-# few_label   % right by the nearest class centre, built from a few labels a class
-# neighbours  % right by a vote of the 5 nearest, among all labelled rows
-# recall      % of queries whose own answer scores highest
-# within      mean 1 - cosine between two rows of one class; between: the same for two classes
-Scores = dict[str, float]
+Scores = dict[str, float]  # one seed's figures: each score that fits the exam, and the two spreads
+
+# Training that goes well spreads the classes about 1 apart, measured as 1 - cosine.
+COLLAPSED = 0.05  # below this spread, everything points almost the same way
+NEARLY_COLLAPSED = 0.3
+
+
+@dataclass(frozen=True)
+class Score:
+    """A percentage in which higher is better."""
+
+    name: str  # as it is printed
+    axis_label: str
+    exam_type: type  # the kind of exam that has this score
+    measure: Callable[[Any, Sequence[int]], list[float]]  # (embedded exam, seeds) -> one for each
+    chance_level: Callable[[Any], float]  # exam -> the score of the best blind guess
+
+
+# A key is the score's name in code, as in `result.few_label`. An exam's first is its main score.
+SCORES = {
+    "few_label": Score(
+        name="few-label",
+        axis_label="few-label accuracy (%)",
+        exam_type=Exam,
+        measure=measuring.few_label_accuracy,
+        chance_level=measuring.accuracy_by_chance,
+    ),
+    "neighbours": Score(
+        name="5-NN",
+        axis_label="5-NN accuracy (%)",
+        exam_type=Exam,
+        measure=measuring.neighbour_accuracy,
+        chance_level=measuring.accuracy_by_chance,
+    ),
+    "recall": Score(
+        name="recall@1",
+        axis_label="recall@1 (%)",
+        exam_type=SearchExam,
+        measure=measuring.recall_at_1,
+        chance_level=measuring.recall_by_chance,
+    ),
+}
+NAMES = {key: declared.name for key, declared in SCORES.items()}
+
+
+def score(embed: measuring.Embed, exam: Exam | SearchExam, *seeds: int) -> list[Scores]:
+    """An encoder's scores and spreads, once for each seed. A seed only picks the few labels."""
+    embedded: measuring.EmbeddedExam | measuring.EmbeddedSearch
+    with one_thread():
+        if isinstance(exam, SearchExam):
+            embedded = measuring.embed_search(embed, exam)
+        else:
+            embedded = measuring.embed_exam(embed, exam)
+
+        by_seed: list[Scores] = [{} for _seed in seeds]
+        for key, declared in _scores_of(exam).items():
+            for scores, value in zip(by_seed, declared.measure(embedded, seeds), strict=True):
+                scores[key] = value
+        spreads = embedded.spreads()
+    return [scores | spreads for scores in by_seed]
 
 
 def by_chance(exam: Exam | SearchExam) -> Scores:
-    """The best blind guess: the commonest class, or any answer. Random directions have cosine 0."""
-    if isinstance(exam, SearchExam):
-        offered, right = exam.roles
-        guess = (right.sum(axis=1) / offered.sum(axis=1))[right.any(axis=1)].mean()
-        return {"recall": 100 * guess, "within": 1, "between": 1}
-    guess = 100 * np.bincount(as_classes(exam.held_out_labels)[0]).max() / len(exam.held_out)
-    return {"few_label": guess, "neighbours": guess, "within": 1, "between": 1}
+    """The scores of the best blind guess, and the spreads of random directions."""
+    scores = {key: declared.chance_level(exam) for key, declared in _scores_of(exam).items()}
+    return scores | {"within": 1, "between": 1}  # random directions have a mean cosine of 0
 
 
-def score(embed: Callable[[Array], Array], exam: Exam | SearchExam, *seeds: int) -> list[Scores]:
-    """Mark an encoder, once for each seed. A seed only picks the few labels."""
-    with one_thread():
-        if isinstance(exam, SearchExam):
-            return [_search(embed, exam)] * len(seeds)
-        known, held_out = unit(embed(exam.known)), unit(embed(exam.held_out))
-        classes, _ = as_classes(np.concatenate([exam.known_labels, exam.held_out_labels]))
-        known_classes, truth = np.split(classes, [len(known)])
-        members = [known[known_classes == c] for c in range(classes.max() + 1)]
-        neighbours = 100 * float(np.mean(_vote(known, known_classes, held_out) == truth))
-        rest = {"neighbours": neighbours} | spreads(held_out, truth)
-        return [
-            {"few_label": _few_label(members, exam.shots, held_out, truth, s)} | rest for s in seeds
-        ]
-
-
-def _search(embed: Callable[[Array], Array], exam: SearchExam) -> Scores:
-    queries = unit(embed(exam.queries))
-    answers = unit(embed(exam.answers))
-    recall = 100 * float(found_first(queries, answers, exam).mean())
-    both_ends = np.vstack([queries, answers[: len(queries)]])
-    return {"recall": recall} | spreads(both_ends, np.tile(np.arange(len(queries)), 2))
-
-
-def found_first(queries: Array, answers: Array, exam: SearchExam) -> Array:
-    """For each distinct query: 1 if it finds a right answer first. A tie shares the point."""
-    offered, right = exam.roles
-    found = np.empty(len(queries))
-    for part in blocks(len(queries), len(answers), cells=2**22):
-        cosines = np.where(offered[part], _cosines(queries[part], answers), -np.inf)
-        best = cosines == cosines.max(axis=1, keepdims=True)
-        found[part] = (best & right[part]).sum(axis=1) / best.sum(axis=1)
-    return found[right.any(axis=1)]
-
-
-def _few_label(members: list[Array], shots: int, held_out: Array, truth: Array, seed: int) -> float:
-    rng, right = np.random.default_rng(seed), []
-    for _draw in range(DRAWS):
-        centres = unit([rng.choice(m, shots, replace=False).sum(axis=0) for m in members])
-        right.append(np.mean(_cosines(held_out, centres).argmax(axis=1) == truth))
-    return 100 * float(np.mean(right))
-
-
-def _vote(known: Array, known_classes: Array, held_out: Array) -> Array:
-    winners = []
-    for part in blocks(len(held_out), len(known), cells=2**23):
-        cosines = _cosines(held_out[part], known)
-        rows, votes = np.arange(len(cosines)), np.zeros((len(cosines), known_classes.max() + 1))
-        for rank in range(min(NEIGHBOURS, len(known))):
-            nearest = cosines.argmax(axis=1)
-            votes[rows, known_classes[nearest]] += 1 + 0.1 / 2**rank  # a draw goes to the nearer
-            cosines[rows, nearest] = -np.inf
-        winners.append(votes.argmax(axis=1))
-    return np.concatenate(winners)
-
-
-def _cosines(a: Array, b: Array) -> Array:
-    """Rounded, so that exact ties break the same way on every processor."""
-    cosines = a @ b.T
-    return cosines.round(12, out=cosines)
-
-
-def spreads(directions: Array, classes: Array) -> Scores:
-    """Mean 1 - cosine within classes and between them.
-
-    The squared length of a sum of unit vectors is the sum of all their cosines, each with each.
-    """
-    n, sizes = len(classes), np.bincount(classes)
-    sums = np.zeros((len(sizes), directions.shape[1]))
-    np.add.at(sums, classes, directions)
-    same, every = (sums**2).sum(), (sums.sum(axis=0) ** 2).sum()
-    within = 1 - (same - n) / max((sizes * (sizes - 1)).sum(), 1)
-    between = 1 - (every - same) / (n**2 - (sizes**2).sum())
-    return {"within": max(float(within), 0.0), "between": max(float(between), 0.0)}
+def _scores_of(exam: Exam | SearchExam) -> dict[str, Score]:
+    """The scores that this kind of exam has."""
+    return {
+        key: declared for key, declared in SCORES.items() if isinstance(exam, declared.exam_type)
+    }
