@@ -1,194 +1,335 @@
-"""Measure how hard, and how often false, the negatives in labelled embeddings are."""
+"""Measure how hard, and how often false, the negatives in labelled embeddings are.
+
+The audit takes two kinds of measurement:
+
+1. It samples positive and negative pairs. The "threshold" is the distance that most positive pairs
+   are within. A negative pair that is also within it is "grey": it looks like a positive.
+2. It searches for each anchor's nearest rows, as a miner would. Such a row is a false negative if
+   it has the anchor's label.
+
+As in the search, a "square" is a squared distance. labelled_report.py puts the results into words.
+"""
 
 import math
 from collections import Counter
 from functools import cached_property
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.random import Generator
 
-from helpers.audits.page import FEW
-from helpers.audits.ranking import SPARE, choose_anchors, rank, share_ties, sorting_key, tolerance
+from helpers.audits.anchors import can_search_from_every_row, choose_anchors, sorting_key
+from helpers.audits.page import FEW_FALSE
+from helpers.audits.ranking import SPARE_RANKS, rank_neighbours
+from helpers.audits.ties import tie_tolerance
+from helpers.audits.within_batches import false_shares_in_batches
 from helpers.batches import false_negative_rate
 from helpers.numerics.arguments import Array, ArrayLike, Seed, as_classes, as_count, as_rng
-from helpers.numerics.blocks import blocks, on_all_cores
 from helpers.numerics.copies import MAX_ROWS
 from helpers.numerics.distances import Space, in_metric, squared_distances
-from helpers.numerics.search import Search, own_class
+from helpers.numerics.search import Search, class_ranges, run_together
 from helpers.pairs import NO_PAIR, choose_partners
 from helpers.training.scores import COLLAPSED
 
-PAIRS, IN_BATCHES = 50_000, 4096  # how many pairs are sampled, and how many anchors in batches
-GROUPS, LISTED, HARD = 20, 5, 8
-RANKS = 1, 2, 5, 10, 20, 40, 100
+# This share of the positive pairs is within the threshold. It leaves out the stragglers.
+THRESHOLD_SHARE = 0.9
+
+# If more than this share of the rows have at most one classmate, the labels only mark out pairs.
+JUST_PAIRS_SHARE = 0.9
+
+# The embeddings have collapsed if this share of the negative pairs coincide. A few pairs that
+# coincide are only duplicates with different labels.
+COINCIDING_SHARE = 0.9
+
+# The classes are mixed if more than this share of the negative pairs are grey.
+MIXED_SHARE = 0.5
+
+PAIRS = 50_000  # How many positive pairs are sampled, and how many negative pairs.
+ERROR_GROUPS = 20  # The sample is split into this many groups to estimate its standard errors.
+TOLERANCE_ROWS = 200  # About this many rows are enough to find a typical rounding error.
+
+RANKS = (1, 2, 5, 10, 20, 40, 100)  # The ranks at which the share of false negatives is given.
+LISTED_NEGATIVES = 5  # The length of `closest_negatives`.
+LISTED_OVERLAPS = 3  # The length of `overlapping_classes`.
+HARD_NEGATIVES = 8  # How many of each anchor's negatives `hard_negatives_lost` counts as hard.
+
+BATCH_SIZES = (128, 32)
+IN_BATCHES = 4096  # For each batch size, the random batches have this many anchors in all.
+LAST_RANK_IN_BATCH = 20
+
+
+class ClosePair(NamedTuple):
+    """Two rows that are close together, but have different labels."""
+
+    row: int
+    other_row: int
+    label: Any
+    other_label: Any
+    distance: float
 
 
 class Audit:
-    """Rates run from 0 to 1. Each `_error` is one standard error of sampling."""
+    """The measurements, as attributes. docs/helpers.md lists them.
+
+    Rates run from 0 to 1. A name that ends in `_error` is one standard error of the sampling.
+    """
 
     def __init__(self, points: ArrayLike, labels: ArrayLike, metric: str, rng: Seed) -> None:
-        space, rng = Space(points, metric), as_rng(rng)
+        space = Space(points, metric)
+        rng = as_rng(rng)
         self.metric = metric
         self.rows = as_count(len(space), "the number of points", most=MAX_ROWS)
-        classes, names = as_classes(labels, self.rows)
-        sizes = np.bincount(classes)
-        if sizes.max() < 2:
-            raise ValueError(f"{NO_PAIR['positive']}. For pairs with no labels, use audit_pairs")
-        if len(sizes) < 2:
-            raise ValueError(NO_PAIR["negative"])
-        self.classes = names.tolist()
-        self.just_pairs = bool(np.mean(sizes[classes] <= 2) > 0.9)
-        self.false_negative_rate = false_negative_rate(classes)
 
-        order = np.lexsort((sorting_key(space), classes))
-        space, classes = space.take(order), classes[order]
-        self._space = space
-        self._classes = classes
-        self._positive = _sample_squares(space, classes, same=True, rng=rng)
-        self._negative = _sample_squares(space, classes, same=False, rng=rng)
-        self._compare()
-        self._search(rng)
-        self._seed = int(rng.integers(2**32))  # for what is worked out later
+        class_numbers, class_labels = as_classes(labels, self.rows)
+        class_sizes = np.bincount(class_numbers)
+        _check_both_kinds_of_pair_exist(class_sizes)
+        self.classes = class_labels.tolist()
+        has_at_most_one_classmate = class_sizes[class_numbers] <= 2
+        self.just_pairs = bool(has_at_most_one_classmate.mean() > JUST_PAIRS_SHARE)
+        self.false_negative_rate = false_negative_rate(class_numbers)
 
-    def _compare(self) -> None:
-        """Measure the sampled pairs."""
-        space = self._space
-        edge = np.quantile(self._positive, 0.9, method="inverted_cdf")
-        some = space.take(np.arange(0, len(space), 1 + len(space) // 200))
-        # How far from the threshold, and from 0, a tie with it may lie.
-        self._rounding, rounding_at_zero = np.median(tolerance(some, np.array([edge, 0])), axis=0)
-        self.positive_distances = in_metric(self._positive, self.metric)
-        self.negative_distances = in_metric(self._negative, self.metric)
-        self.threshold = float(in_metric(edge, self.metric))
+        # Sort the rows by class, and within a class by their values, so that the caller's order
+        # does not matter. `self._space.order` leads back to the caller's row numbers.
+        order = np.lexsort((sorting_key(space), class_numbers))
+        self._space = space.take(order)
+        self._class_numbers = class_numbers[order]
+
+        self._measure_random_pairs(rng)
+        self._measure_nearest_rows(rng)
+        self._later_seed = int(rng.integers(2**32))  # For the figures that are worked out later.
+
+    def _measure_random_pairs(self, rng: Generator) -> None:
+        """Sample pairs, and find the threshold, the share of grey pairs and any collapse."""
+        self._positive_squares = self._sample_squares(rng, positive=True)
+        self._negative_squares = self._sample_squares(rng, positive=False)
+        self.positive_distances = in_metric(self._positive_squares, self.metric)
+        self.negative_distances = in_metric(self._negative_squares, self.metric)
+
+        threshold_square = _threshold_square(self._positive_squares)
+        self.threshold = float(in_metric(threshold_square, self.metric))
         self.cap = 1 - self.threshold if self.metric == "cosine" else None
-        _, self.grey_zone_rate = _grey_share(self._positive, self._negative, self._rounding)
 
-        alike = self.metric == "cosine" and self.negative_distances.mean() < COLLAPSED
-        coincide = np.quantile(self._negative, 0.9) <= rounding_at_zero
-        self.collapsed = bool(coincide or (alike and self.grey_zone_rate > 0.5))
+        tolerances = _typical_tolerances(self._space, np.array([threshold_square, 0]))
+        self._tolerance_at_threshold, tolerance_at_zero = tolerances
+        self.grey_zone_rate = self._grey_share(self._positive_squares, self._negative_squares)
+        self.collapsed = self._has_collapsed(tolerance_at_zero)
 
-    def _search(self, rng: Generator) -> None:
-        """Measure what a miner finds, among all rows and among the true negatives."""
-        space = self._space
-        classes = self._classes
-        self._asked = asked = choose_anchors(len(space), space.width, rng)
-        self.anchors = len(asked)  # fewer than `rows` means that the lists are partial
-        itself = np.column_stack([np.arange(len(asked)), asked])
-        depth = min(RANKS[-1], len(space) - 1) + SPARE
-        true = self._true_negatives(LISTED, marks=[])
-        anyone = Search(space.take(asked), space, depth, itself, marks=[]).run(true)
-        ranked = rank(anyone, classes[asked], classes, rng)
-        self._nearest = ranked.rows[:, 0]
-        self._nearest_is_false = ranked.false[:, 0]
+    def _sample_squares(self, rng: Generator, *, positive: bool) -> Array:
+        """Return the squares of random positive or negative pairs. Each pair is equally likely."""
+        classes = self._class_numbers
+        class_size_of_row = np.bincount(classes)[classes]
+        partner_counts = class_size_of_row - 1 if positive else self.rows - class_size_of_row
 
-        false = ranked.false.mean(axis=0)
-        self.false_by_rank = _by_rank(false)
-        self.skip = min(np.flatnonzero(false < FEW).tolist(), default=None)
+        # A row with more partners is in more pairs, so it must be the anchor more often.
+        anchors = rng.choice(self.rows, PAIRS, p=partner_counts / partner_counts.sum())
+        partners = choose_partners(anchors, classes, positive=positive, rng=rng)
+        return squared_distances(self._space, anchors, self._space, partners)
+
+    def _grey_share(self, positive_squares: Array, negative_squares: Array) -> float:
+        """Return the share of these negatives that are within the threshold of these positives.
+
+        Many pairs may be tied with the threshold. We count just enough of the tied positives to
+        make up `THRESHOLD_SHARE`, and then count the same fraction of the tied negatives.
+        """
+        threshold_square = _threshold_square(positive_squares)
+        tie_start = threshold_square - self._tolerance_at_threshold
+        tie_end = threshold_square + self._tolerance_at_threshold
+
+        positives_below = np.mean(positive_squares < tie_start)
+        positives_tied = np.mean(positive_squares <= tie_end) - positives_below
+        fraction_counted = (THRESHOLD_SHARE - positives_below) / positives_tied
+
+        negatives_below = np.mean(negative_squares < tie_start)
+        negatives_tied = np.mean(negative_squares <= tie_end) - negatives_below
+        return float(negatives_below + fraction_counted * negatives_tied)
+
+    def _has_collapsed(self, tolerance_at_zero: float) -> bool:
+        """Return whether different classes coincide, or point the same way and are mixed."""
+        if np.quantile(self._negative_squares, COINCIDING_SHARE) <= tolerance_at_zero:
+            return True
+        if self.metric != "cosine":
+            return False  # A Euclidean distance has no natural scale on which to be small.
+        point_the_same_way = self.negative_distances.mean() < COLLAPSED
+        return bool(point_the_same_way and self.grey_zone_rate > MIXED_SHARE)
+
+    def _measure_nearest_rows(self, rng: Generator) -> None:
+        """Measure what a miner finds among all rows, and what it finds among the true negatives."""
+        if can_search_from_every_row(self._space):
+            self._anchor_rows = np.arange(self.rows)
+        else:
+            self._anchor_rows = choose_anchors(self.rows, rng)
+        self.anchors = len(self._anchor_rows)
+
+        among_all = self._prepare_search_among_all_rows()
+        among_negatives = self._prepare_search_among_negatives(LISTED_NEGATIVES, exact=False)
+        run_together([among_all, among_negatives])
+
+        ranking = rank_neighbours(
+            among_all,
+            anchor_classes=self._class_numbers[self._anchor_rows],
+            row_classes=self._class_numbers,
+            rng=rng,
+        )
+        self._nearest_rows = ranking.nearest_rows
+        self._nearest_false_shares = ranking.false_shares[:, 0]
+
+        false_share_at_each_rank = ranking.false_shares.mean(axis=0)
+        self.false_by_rank = _at_listed_ranks(false_share_at_each_rank)
         self.mined_false_negative_rate = self.false_by_rank[1]
-        self.closest_negatives = self._closest(true)
+        self.skip = _shortest_safe_skip(false_share_at_each_rank)
+        self.closest_negatives = self._closest_pairs(among_negatives)
 
-    def _true_negatives(self, k: int, marks: list[Array] | None = None) -> Search:
-        """A search, not yet run, for each anchor's nearest rows of other classes."""
-        classes = self._classes
-        k = min(k, len(classes) - np.bincount(classes).max())
-        stretch = own_class(classes[self._asked], classes)
-        return Search(self._space.take(self._asked), self._space, k, stretch=stretch, marks=marks)
+    def _prepare_search_among_all_rows(self) -> Search:
+        """Return a search for each anchor's nearest rows, of any class, apart from itself."""
+        last_rank = min(RANKS[-1], self.rows - 1)
+        each_anchor_itself = np.column_stack([np.arange(self.anchors), self._anchor_rows])
+        return Search(
+            queries=self._space.take(self._anchor_rows),
+            rows=self._space,
+            k=last_rank + SPARE_RANKS,
+            excluded_pairs=each_anchor_itself,
+            exact_squares=False,
+        )
 
-    def _closest(self, true: Search) -> list[tuple[Any, ...]]:
-        space = self._space
-        nearest = np.argsort(true.squares, axis=None)[: 2 * LISTED]  # each pair may come twice
-        anchors = self._asked[nearest // true.k]
-        negatives = true.found.flat[nearest]
-        squares = squared_distances(space, anchors, space, negatives)
-        closest = {}
-        for place in np.argsort(squares, kind="stable"):
-            ends = sorted([anchors[place], negatives[place]], key=space.order.item)
-            rows = tuple(space.order[ends].tolist())
-            labels = [self.classes[number] for number in self._classes[ends]]
-            closest[rows] = (*rows, *labels, float(in_metric(squares[place], self.metric)))
-        return list(closest.values())[:LISTED]
+    def _prepare_search_among_negatives(self, k: int, *, exact: bool) -> Search:
+        """Return a search for up to `k` of each anchor's nearest rows in other classes."""
+        classes = self._class_numbers
+        available = self.rows - np.bincount(classes).max()
+        return Search(
+            queries=self._space.take(self._anchor_rows),
+            rows=self._space,
+            k=min(k, available),
+            excluded_ranges=class_ranges(classes[self._anchor_rows], classes),
+            exact_squares=exact,
+        )
+
+    def _closest_pairs(self, search: Search) -> list[ClosePair]:
+        """Return the closest pairs that a finished search among the negatives found."""
+        # A pair may have been found from both of its ends, so start with twice as many as we need.
+        smallest = np.argsort(search.squares, axis=None)[: 2 * LISTED_NEGATIVES]
+        queries, ranks = np.unravel_index(smallest, search.squares.shape)
+        anchors = self._anchor_rows[queries]
+        negatives = search.found[queries, ranks]
+
+        # The search may have left these squares rough, so measure them.
+        squares = squared_distances(self._space, anchors, self._space, negatives)
+        pairs_by_rows = {}
+        for i in np.argsort(squares, kind="stable"):
+            pair = self._describe_pair(anchors[i], negatives[i], squares[i])
+            pairs_by_rows[pair.row, pair.other_row] = pair
+        return list(pairs_by_rows.values())[:LISTED_NEGATIVES]
+
+    def _describe_pair(self, first: int, second: int, square: Array) -> ClosePair:
+        """Describe two sorted rows by the caller's row numbers and labels, the lower row first."""
+        callers_rows = self._space.order
+        if callers_rows[first] > callers_rows[second]:
+            first, second = second, first
+        return ClosePair(
+            row=int(callers_rows[first]),
+            other_row=int(callers_rows[second]),
+            label=self.classes[self._class_numbers[first]],
+            other_label=self.classes[self._class_numbers[second]],
+            distance=float(in_metric(square, self.metric)),
+        )
 
     # No report shows the figures below, so each is worked out only when it is read.
 
     @cached_property
     def hard_negatives_lost(self) -> float:
-        hardest = self._true_negatives(HARD).run().squares
-        return _grey_share(self._positive, hardest, self._rounding)[1]
+        """The share of the hardest true negatives that a cap at the threshold would leave out."""
+        search = self._prepare_search_among_negatives(HARD_NEGATIVES, exact=True)
+        search.run()
+        return self._grey_share(self._positive_squares, search.squares)
 
     @cached_property
     def false_by_rank_in_batch(self) -> dict[int, dict[int, float]]:
-        rng = np.random.default_rng(self._seed)
-        return {size: _in_batches(self._space, self._classes, size, rng) for size in (128, 32)}
+        """The same as `false_by_rank`, but within random batches: {batch size: {rank: share}}."""
+        rng = np.random.default_rng(self._later_seed)
+        by_batch_size = {}
+        for size in BATCH_SIZES:
+            false_shares = false_shares_in_batches(
+                self._space,
+                self._class_numbers,
+                batch_size=size,
+                batch_count=IN_BATCHES // size,
+                rng=rng,
+            )
+            last_rank = min(LAST_RANK_IN_BATCH, size // 3)  # Only the nearest third count as hard.
+            by_batch_size[size] = _at_listed_ranks(false_shares[:last_rank])
+        return by_batch_size
 
     @cached_property
     def overlapping_classes(self) -> list[tuple[Any, Any, int]]:
-        ends = np.sort(self._classes[[self._asked, self._nearest]], axis=0)
-        confused = Counter((self.classes[a], self.classes[b]) for a, b in ends.T.tolist() if a != b)
-        return [(*pair, count) for pair, count in confused.most_common(3)]
+        """The classes that mix most, as (label, label, how many rows are nearest to the other)."""
+        anchor_classes = self._class_numbers[self._anchor_rows]
+        nearest_classes = self._class_numbers[self._nearest_rows]
+        differ = anchor_classes != nearest_classes
+        lower_classes = np.minimum(anchor_classes, nearest_classes)[differ]
+        higher_classes = np.maximum(anchor_classes, nearest_classes)[differ]
+        counts = Counter(zip(lower_classes.tolist(), higher_classes.tolist()))
+
+        overlaps = []
+        for (lower, higher), count in counts.most_common(LISTED_OVERLAPS):
+            overlaps.append((self.classes[lower], self.classes[higher], count))
+        return overlaps
 
     @cached_property
     def mined_false_negative_rate_error(self) -> float:
-        return math.sqrt(self._nearest_is_false.var() * (1 / self.anchors - 1 / self.rows))
+        """The anchors are sampled without replacement, so this is 0 if every row is an anchor."""
+        variance = self._nearest_false_shares.var()
+        return math.sqrt(variance * (1 / self.anchors - 1 / self.rows))
 
     @cached_property
     def threshold_error(self) -> float:
-        edges, _ = self._in_groups
-        return _standard_error(in_metric(edges, self.metric))
+        """This comes from how much the threshold varies between groups of the sample."""
+        squares = [_threshold_square(group) for group in _in_groups(self._positive_squares)]
+        return _standard_error(in_metric(np.array(squares), self.metric))
 
     @cached_property
     def grey_zone_rate_error(self) -> float:
-        _, rates = self._in_groups
-        return _standard_error(rates)
+        """Each group finds its own threshold, because an error in that moves the rate too."""
+        groups = zip(_in_groups(self._positive_squares), _in_groups(self._negative_squares))
+        rates = [self._grey_share(positives, negatives) for positives, negatives in groups]
+        return _standard_error(np.array(rates))
 
-    @cached_property
-    def _in_groups(self) -> Array:
-        """The threshold and the rate in parts of the sample. Their errors are linked."""
-        groups = [slice(start, None, GROUPS) for start in range(GROUPS)]
-        shares = [_grey_share(self._positive[g], self._negative[g], self._rounding) for g in groups]
-        return np.transpose(shares)
+
+def _check_both_kinds_of_pair_exist(class_sizes: Array) -> None:
+    if class_sizes.max() < 2:
+        raise ValueError(f"{NO_PAIR['positive']}. For pairs with no labels, use audit_pairs")
+    if len(class_sizes) < 2:
+        raise ValueError(NO_PAIR["negative"])
+
+
+def _threshold_square(positive_squares: Array) -> Array:
+    """Return the smallest of these squares that has `THRESHOLD_SHARE` of them at or below it."""
+    return np.asarray(np.quantile(positive_squares, THRESHOLD_SHARE, method="inverted_cdf"))
+
+
+def _typical_tolerances(space: Space, squares: Array) -> Array:
+    """Return how far from each of these squares a tie with it may lie, for a typical row."""
+    step = 1 + len(space) // TOLERANCE_ROWS
+    some_rows = space.take(np.arange(0, len(space), step))
+    return np.median(tie_tolerance(some_rows, squares), axis=0)
+
+
+def _at_listed_ranks(false_shares: Array) -> dict[int, float]:
+    """Return {rank: share} for those of `RANKS` that exist. Rank 1 is at index 0."""
+    return {rank: float(false_shares[rank - 1]) for rank in RANKS if rank <= len(false_shares)}
+
+
+def _shortest_safe_skip(false_shares: Array) -> int | None:
+    """Return how many ranks come before the first with few false negatives, or None if none has."""
+    for skipped, share in enumerate(false_shares):
+        if share < FEW_FALSE:
+            return skipped
+    return None
+
+
+def _in_groups(sample: Array) -> list[Array]:
+    """Split a random sample into `ERROR_GROUPS` smaller ones."""
+    return [sample[start::ERROR_GROUPS] for start in range(ERROR_GROUPS)]
 
 
 def _standard_error(values: Array) -> float:
+    """Return the standard error of the mean of these values."""
     return float(np.std(values, ddof=1) / math.sqrt(len(values)))
-
-
-def _grey_share(near: Array, far: Array, blur: float) -> tuple[float, float]:
-    """The threshold, and the negatives inside it: as large a share of ties as the positives."""
-    edge = np.quantile(near, 0.9, method="inverted_cdf")
-    below = np.mean(near < edge - blur), np.mean(far < edge - blur)
-    up_to = np.mean(near <= edge + blur), np.mean(far <= edge + blur)
-    ties = (0.9 - below[0]) / (up_to[0] - below[0])
-    return float(edge), float(below[1] + ties * (up_to[1] - below[1]))
-
-
-def _by_rank(false: Array) -> dict[int, float]:
-    return {r: float(false[r - 1]) for r in RANKS if r <= len(false)}
-
-
-def _in_batches(space: Space, classes: Array, size: int, rng: Generator) -> dict[int, float]:
-    """The false share by rank, within random batches of this size."""
-    n, depth = min(size, len(space)), min(20, size // 3)
-    batches = np.array([rng.choice(len(space), n, False) for _ in range(IN_BATCHES // size)])
-
-    def squares_in(part: slice) -> Array:
-        points = space[batches[part]]
-        points -= points[:, :1].copy()
-        sizes = np.vecdot(points, points)
-        return sizes[:, None] + sizes[:, :, None] - 2 * points @ points.swapaxes(1, 2)
-
-    squares = np.vstack(on_all_cores(squares_in, blocks(len(batches), n * (n + space.width))))
-    squares = np.where(np.eye(n), np.inf, np.maximum(squares, 0)).reshape(-1, n)
-    same = (classes[batches][:, None] == classes[batches][:, :, None]).reshape(-1, n)
-    order = np.argsort(squares)[:, :-1]
-    squares, same = (np.take_along_axis(each, order, axis=1) for each in (squares, same))
-    blur = tolerance(space.take(batches.ravel()), squares) + 1e-13 * squares[:, -1:]
-    return _by_rank(share_ties(squares, blur, same)[2][:, :depth].mean(axis=0))
-
-
-def _sample_squares(space: Space, classes: Array, same: bool, rng: Generator) -> Array:
-    """Squared distances within classes, or between them. Each such pair is equally likely."""
-    size = np.bincount(classes)[classes]
-    partners = size - 1 if same else len(classes) - size
-    anchors = rng.choice(len(classes), PAIRS, p=partners / partners.sum())
-    return squared_distances(space, anchors, space, choose_partners(anchors, classes, same, rng))

@@ -1,81 +1,96 @@
-"""Rank each anchor's neighbours, counting ties as if they were broken at random."""
+"""Rank each anchor's neighbours, counting ties as if they were broken at random.
 
+Suppose that three rows are tied for nearest, and one of them has the anchor's class. Then each of
+the first three ranks is a false negative with probability 1/3. Using that probability keeps an
+audit's figures from depending on the order of the rows.
+"""
+
+from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
+from numpy.random import Generator
 
+from helpers.audits.ties import find_ties, tie_tolerance
 from helpers.numerics.arguments import Array
 from helpers.numerics.blocks import blocks
-from helpers.numerics.distances import Space
-from helpers.numerics.search import Search, Table
+from helpers.numerics.rough import RoughSquares, Table
+from helpers.numerics.search import Search
 
-SPARE = 3  # ranks to search beyond those wanted, which show whether a tie runs on
-SAMPLED = 3000  # anchors, when searching from every row would take more than a few seconds
+# Search this many ranks more than are wanted. They show whether a tie runs past the last one.
+SPARE_RANKS = 3
 
-
-def choose_anchors(n: int, width: int, rng: np.random.Generator, most: float = np.inf) -> Array:
-    """Every row, if that costs no more than a sample does among 100,000 rows of 384 numbers."""
-    overhead = 64  # ranking one score costs about as much as this many more columns
-    cheap = n * n * (width + overhead) <= SAMPLED * 100_000 * (384 + overhead)
-    if n <= 5000 or (cheap and n <= most):
-        return np.arange(n)
-    return np.sort(rng.choice(n, SAMPLED, replace=False))
-
-
-def sorting_key(space: Space) -> Array:
-    """A number for each row. Sorting by it gives one order, however the rows came."""
-    direction = np.random.default_rng(0).normal(size=(space.width,)).astype(space.points.dtype)
-    return (np.einsum("ij,j->i", space.points, direction) * space.factors)[space.order]
-
-
-def tolerance(space: Space, squares: Array | float) -> Array:
-    """How far the rounding of the input could move a squared distance from each of these rows."""
-    varying = np.ptp(space.points[:: 1 + len(space.points) // 1000], axis=0) > 0
-    parts = blocks(len(space), space.width)
-    lengths = np.sqrt(np.hstack([np.square(space[part]) @ varying for part in parts]))[:, None]
-    far = np.sqrt(np.where(np.isinf(squares), 0, squares))
-    shift = 2 * np.finfo(space.points.dtype).eps * (lengths + far) + 1e-9 * far
-    return shift * (2 * far + shift)
+DISTANCES_AT_ONCE = 2**22  # This is 32 MB of float64.
 
 
 class Ranking(NamedTuple):
-    """Each array has a row for each anchor and a column for each rank."""
+    """Each anchor's neighbours, nearest first. The last three arrays are (anchors, ranks)."""
 
-    rows: Array
-    squares: Array  # infinite where an anchor has run out of rows
-    false: Array  # the share of classmates among the rows tied at that distance
-    ties: Array  # how many those are
-
-
-def share_ties(squares: Array, blur: Array, same: Array) -> tuple[Array, Array, Array]:
-    """For sorted distances: each one's run of ties, that run's length, and its mean of `same`."""
-    starts = np.ones(squares.shape, bool)
-    starts[:, 1:] = squares[:, 1:] > squares[:, :-1] + blur[:, 1:]
-    run = np.cumsum(starts).reshape(squares.shape) - 1
-    ties = np.bincount(run.ravel())[run]
-    return run, ties, np.bincount(run.ravel(), same.ravel())[run] / ties
+    nearest_rows: Array  # One row for each anchor. In a tie, it is picked at random.
+    squares: Array  # The squared distance, which is infinite if the anchor has run out of rows.
+    tie_sizes: Array  # How many rows are at that distance.
+    false_shares: Array  # The share of those rows that have the anchor's class.
 
 
-def rank(search: Search, of_anchors: Array, of_rows: Array, rng: np.random.Generator) -> Ranking:
-    """From a search that has run, less its `SPARE` last columns, and the classes of both sides."""
-    found, squares, rows = search.found, search.squares, search.rows
-    blur = tolerance(search.queries, squares)
-    run, ties, false = share_ties(squares, blur, of_rows[found] == of_anchors[:, None])
-    tied = np.flatnonzero(ties[:, 0] > 1)
-    found[tied, 0] = found[tied, rng.integers(ties[tied, 0])]
+def rank_neighbours(
+    search: Search, *, anchor_classes: Array, row_classes: Array, rng: Generator
+) -> Ranking:
+    """Rank what a finished search found. The result leaves off its last `SPARE_RANKS` ranks."""
+    tolerances = tie_tolerance(search.queries, search.squares)
+    is_classmate = row_classes[search.found] == anchor_classes[:, None]
+    ties = find_ties(search.squares, tolerances, is_classmate)
+    nearest_rows = _pick_nearest(search.found, first_tie_sizes=ties.size[:, 0], rng=rng)
 
-    # A tie that runs past the end of a list has members that are not on it. Count them all.
-    cut = np.flatnonzero((ties[:, -1] > SPARE) & np.isfinite(squares[:, -1]))
-    edges = squares[cut, -1:] + blur[cut, -1:] * [-1, 1]
-    if len(cut):
-        table = Table(rows, np.arange(len(rows)), np.median(rows.sample(), axis=0), 1, float)
-    for part in blocks(len(cut), len(rows), cells=2**22):
-        rough, size = table.rough(search.queries[cut[part]])
-        search.hide(rough, cut[part], table.among)
-        limits = edges[part] - size + table.slack(size, edges[part, 1:]) * [-1, 1]
-        for i, scores, (low, high) in zip(cut[part], rough, limits):
-            members, last = np.flatnonzero((scores >= low) & (scores <= high)), run[i] == run[i, -1]
-            ties[i, last] = len(members)
-            false[i, last] = np.mean(of_rows[members] == of_anchors[i])
-            found[i, last.argmax()] = members[rng.integers(len(members))]
-    return Ranking(*(array[:, :-SPARE] for array in (found, squares, false, ties)))
+    # A tie at the end of an anchor's list may have more members than the search found. That matters
+    # if it reaches back past the spare ranks, so then we find all of its members.
+    ends_in_long_tie = ties.size[:, -1] > SPARE_RANKS
+    list_is_full = np.isfinite(search.squares[:, -1])
+    cut_off = np.flatnonzero(ends_in_long_tie & list_is_full)
+    for anchor, members in _members_of_last_tie(search, cut_off, tolerances[:, -1]):
+        is_in_tie = ties.group[anchor] == ties.group[anchor, -1]
+        ties.size[anchor, is_in_tie] = len(members)
+        is_false = row_classes[members] == anchor_classes[anchor]
+        ties.false_share[anchor, is_in_tie] = is_false.mean()
+
+        random_member = members[rng.integers(len(members))]
+        if is_in_tie[0]:  # The tie fills the whole list.
+            nearest_rows[anchor] = random_member
+
+    return Ranking(
+        nearest_rows=nearest_rows,
+        squares=search.squares[:, :-SPARE_RANKS],
+        tie_sizes=ties.size[:, :-SPARE_RANKS],
+        false_shares=ties.false_share[:, :-SPARE_RANKS],
+    )
+
+
+def _pick_nearest(found: Array, first_tie_sizes: Array, rng: Generator) -> Array:
+    """Return each anchor's nearest row. If several are tied for nearest, pick one at random."""
+    nearest_rows = found[:, 0].copy()
+    tied_anchors = np.flatnonzero(first_tie_sizes > 1)
+    random_ranks = rng.integers(first_tie_sizes[tied_anchors])
+    nearest_rows[tied_anchors] = found[tied_anchors, random_ranks]
+    return nearest_rows
+
+
+def _members_of_last_tie(
+    search: Search, anchors: Array, tolerances: Array
+) -> Iterator[tuple[int, Array]]:
+    """Yield each of `anchors`, with all the rows that are tied with the last one on its list.
+
+    `tolerances` has a number for every query of the search.
+    """
+    if len(anchors) == 0:
+        return
+    lowest = search.squares[:, -1] - tolerances
+    highest = search.squares[:, -1] + tolerances
+
+    rows = search.rows
+    centre = np.median(rows.sample(), axis=0)
+    table = Table(rows, np.arange(len(rows)), centre=centre, scale=1, dtype=np.float64)
+    for block in blocks(len(anchors), len(rows), cells=DISTANCES_AT_ONCE):
+        in_block = anchors[block]
+        rough = RoughSquares(search.queries[in_block], table)
+        search.hide_excluded(in_block, rough)
+        members = rough.rows_between(lowest[in_block], highest[in_block])
+        yield from zip(in_block, members)

@@ -1,192 +1,270 @@
-"""Exact nearest neighbours.
+"""Find each query's k nearest rows, exactly.
 
-A matrix product ranks rows quickly, but it rounds. So it only draws up a shortlist, which is then
-measured by subtraction. Where rounding could have left a nearer row off the list, we look again.
+Measuring every distance by subtraction is exact, but slow. A float32 matrix product is fast, but
+it gives only rough distances. The search uses both. For each block of queries, it takes five steps:
+
+1. Get the rough distances to all rows.
+2. Hide the rows that the caller wants left out.
+3. Make a shortlist of the rows that seem nearest: k of them, and a few spare ones.
+4. Measure the shortlist by subtraction, and keep its k nearest rows.
+5. Ask whether a nearer row could have missed the shortlist. If so, the query is "in doubt".
+
+Queries are in doubt only where distances are tied or almost tied. Those queries go through the same
+steps again, with rough distances that are much more accurate.
+
+All distances here are squared, and are called "squares". The reasoning about rounding errors is in
+rough.py, and you do not need it to follow this file.
 """
 
-import math
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import KW_ONLY, dataclass
 from typing import Self
 
 import numpy as np
 
 from helpers.numerics.arguments import Array
 from helpers.numerics.blocks import blocks, on_all_cores
+from helpers.numerics.clumps import Clumps
 from helpers.numerics.distances import Space, squared_distances
+from helpers.numerics.rough import RoughSquares, Shortlist, Table
 
-CELLS = 2**20, 2**24  # scores at once: few stay in the cache, but wide rows multiply faster in bulk
-NEAR = 10  # within this many neighbour distances of the centre, float64 is right to nine digits
-SLOW = 3e11  # multiplications; a longer search prints its progress
+# A block holds between these many rough squares. A small block stays in the processor's cache, but
+# a large table is multiplied faster in large blocks.
+SMALLEST_BLOCK = 2**20
+LARGEST_BLOCK = 2**24
 
-
-class Table:
-    """Rows laid out so that one product gives |q - r|² - |q|², as (-2q, 1) · (r, |r|²)."""
-
-    def __init__(self, rows: Space, among: Array, centre: Array, scale: float, dtype: type) -> None:
-        self.among, self.centre, self.scale = among, centre, scale
-        self.values: Array = np.empty((len(among), rows.width + 1), dtype)
-
-        def fill(part: slice) -> None:
-            values = rows[among[part]]
-            values -= centre
-            values *= 1 / scale
-            self.values[part, :-1], self.values[part, -1] = values, np.vecdot(values, values)
-
-        on_all_cores(fill, blocks(len(among), rows.width))
-        self.longest = math.sqrt(self.values[:, -1].max())
-
-    def rough(self, queries: Array) -> tuple[Array, Array]:
-        """That product and |q|², in units of `scale`²."""
-        q = (queries - self.centre) / self.scale
-        left = np.column_stack([-2 * q, np.ones(len(q))]).astype(self.values.dtype)
-        return left @ self.values.T, np.vecdot(q, q)[:, None]
-
-    def slack(self, size: Array, squares: Array) -> Array:
-        """The most that rounding adds to such a distance: half an eps of each term's size."""
-        q, info = np.sqrt(size), np.finfo(self.values.dtype)
-        r = np.minimum(q + np.sqrt(np.maximum(squares, 0)), self.longest)
-        terms = self.values.shape[1] + 8
-        return terms * (float(info.eps) / 2 * r * (2 * q + r) + 2**-52 * size + float(info.tiny))
+RANKING_COST = 64  # Ranking one rough square takes about as long as this many multiplications.
+SLOW_SEARCH = 3e11  # A search that costs more multiplications than this prints its progress.
+PROGRESS_DOTS = 40
 
 
 @dataclass
 class Search:
-    """For each query, its `k` nearest rows, leaving some out.
+    """A search for each query's `k` nearest rows. Call `run`, and then read the results.
 
-    `run` fills in `found` and their `squares`, nearest first. If fewer than `k` rows are left, a
-    list ends in infinite distances.
+    Three options leave rows out:
+        excluded_pairs: an (n, 2) array of (query, row), sorted by query.
+        excluded_ranges: a (queries, 2) array. Each query leaves out its `range(start, end)`.
+        floor: a square for each query. A row must be farther away than this.
+
+    Two options save time if the caller mostly needs the order of the rows:
+        exact_squares: if False, only each query's first square is sure to be exact. The others
+            may stay rough, but the rows and their order are still exact.
+        thresholds: arrays that each have a square for each query. A square that stays rough is
+            still on the correct side of each of them.
+
+    The results are:
+        found: a (queries, k) array of row numbers, nearest first.
+        squares: their squared distances. If a query has fewer than `k` rows to choose from, its
+            last squares are infinite, and those places in `found` mean nothing.
+        hidden_by_floor: for each query, about how many rows the floor left out. It does not count
+            rows that were already left out, by another option or by a search that ran before it.
     """
 
     queries: Space
     rows: Space
     k: int
-    known: Array | None = None  # (query, row) pairs to leave out, in the order of the queries
-    stretch: Array | None = None  # for each query, a (start, end) of rows to leave out
-    floor: Array | None = None  # for each query, the squared distance that a row must exceed
-    # More such limits, or an empty list. If given, a distance after the first is exact only where
-    # rounding could change its order, or its side of a limit.
-    marks: list[Array] | None = None
+    _: KW_ONLY
+    excluded_pairs: Array | None = None
+    excluded_ranges: Array | None = None
+    floor: Array | None = None
+    exact_squares: bool = True
+    thresholds: Sequence[Array] = ()
 
     def __post_init__(self) -> None:
-        self.found = np.zeros((len(self.queries), self.k), int)
-        self.squares = np.full(self.found.shape, np.inf)
-        # How many more rows the floor leaves out than the search before did, give or take rounding.
-        self.under_the_floor = np.zeros(len(self.queries), int)
+        shape = (len(self.queries), self.k)
+        self.found = np.zeros(shape, int)
+        self.squares = np.full(shape, np.inf)
+        self.hidden_by_floor = np.zeros(len(self.queries), int)
 
-    def run(self, *narrower: "Search") -> Self:
-        """`narrower` searches share the product. Each leaves out all that the one before does."""
-        searches: list[Search] = [self, *narrower]
-        centre = self.rows.sample().mean(axis=0)
-        scale = max(self.queries.reach(centre), self.rows.reach(centre)) or 1.0
-        table = Table(self.rows, np.arange(len(self.rows)), centre, scale, np.float32)
-        everyone = np.arange(len(self.queries))
-        for each, doubts in zip(searches, self._look(searches, table, everyone)):
-            if len(doubts):
-                each._look_again(doubts, scale)
+    def run(self) -> Self:
+        """Fill in the results, and return this search."""
+        run_together([self])
         return self
 
-    def hide(self, scores: Array, asked: Array, among: Array) -> None:
-        """Set the rows to leave out to infinity. `asked` and `among` are in rising order."""
-        if self.stretch is not None:
-            stretches = np.searchsorted(among, self.stretch[asked]).tolist()
-            for row, (start, end) in zip(scores, stretches):
-                row[start:end] = np.inf
-        if self.known is not None:
-            pairs = self.known[slice(*np.searchsorted(self.known[:, 0], asked[[0, -1]] + [0, 1]))]
-            i, j = np.searchsorted(asked, pairs[:, 0]), np.searchsorted(among[:-1], pairs[:, 1])
-            here = (asked[i] == pairs[:, 0]) & (among[j] == pairs[:, 1])
-            scores[i[here], j[here]] = np.inf
+    def answer_block(self, query_numbers: Array, rough: RoughSquares) -> Array:
+        """Take steps 2 to 5 for one block of queries. Return the queries that are in doubt."""
+        self.hide_excluded(query_numbers, rough)
+        self._hide_under_floor(query_numbers, rough)
 
-    def _look(self, searches: list["Search"], table: Table, todo: Array) -> list[Array]:
-        """Answer these queries from the table. Returns, for each search, those still in doubt."""
-        slow = len(todo) * len(table.among) * (self.rows.width + 64) > SLOW
+        shortlist = rough.shortlist(self.k, has_floor=self.floor is not None)
+        squares = self._measure(query_numbers, shortlist)
+        self._keep_nearest(query_numbers, shortlist.rows, squares)
 
-        def block(part: slice) -> list[Array]:
-            if slow and part.start * 40 // len(todo) != part.stop * 40 // len(todo):
-                print(".", end="", flush=True)
-            rough, size = table.rough(self.queries[todo[part]])
-            return [each._pick(table, todo[part], rough, size) for each in searches]
+        kth_squares = self.squares[query_numbers, -1]
+        return query_numbers[shortlist.may_miss_a_row(kth_squares)]
 
-        cells = int(np.clip(table.values.size, *CELLS))
-        print("searching " * slow, end="", flush=True)
-        doubts = on_all_cores(block, blocks(len(todo), len(table.among) + self.rows.width, cells))
-        print("\n" * slow, end="")
-        return [np.concatenate(parts) for parts in zip(*doubts)]
+    def hide_excluded(self, query_numbers: Array, rough: RoughSquares) -> None:
+        """Hide the excluded rows from these queries, whose numbers must be in rising order."""
+        if self.excluded_ranges is not None:
+            _hide_ranges(self.excluded_ranges[query_numbers], rough)
+        if self.excluded_pairs is not None:
+            _hide_pairs(self.excluded_pairs, query_numbers, rough)
 
-    def _pick(self, table: Table, asked: Array, rough: Array, size: Array) -> Array:
-        """Answer one block of queries, and return those still in doubt."""
-        unit, final = table.scale**2, rough.dtype == float
-        self.hide(rough, asked, table.among)
-        floor = np.full(size.shape, -np.inf) if self.floor is None else self.floor[asked, None]
-        if self.floor is not None:  # the last look counts a tie with the floor as not above it
-            edge = floor / unit + table.slack(size, floor / unit) * (1 if final else -2) - size
-            too_near = rough <= edge.astype(rough.dtype)
-            np.copyto(rough, np.inf, where=too_near)
-            if not final:
-                self.under_the_floor[asked] = np.bitwise_count(np.packbits(too_near, 1)).sum(axis=1)
-        spare = self.k // 8 + 3  # for the rounding
-        if self.floor is not None:  # many rows may lie within rounding of it
-            spare += len(table.among) // 400
-        columns = _smallest(rough, self.k + spare)
-        found, listed = table.among[columns], np.take_along_axis(rough, columns, axis=1) + size
+    def _hide_under_floor(self, query_numbers: Array, rough: RoughSquares) -> None:
+        if self.floor is None:
+            return
+        is_hidden = rough.hide_under(self.floor[query_numbers])
+        is_first_search = not rough.table.is_float64  # Only that one has every row to count.
+        if is_first_search:
+            self.hidden_by_floor[query_numbers] = _count_in_each_row(is_hidden)
 
-        squares, measure = np.maximum(listed, 0) * unit, np.isfinite(listed)
-        if self.marks is not None and not final:
-            blur, finite = 2 * table.slack(size, listed[:, -1:]), np.minimum(listed, 1e300)
-            close = np.diff(finite, prepend=1e300) <= blur  # so is the first
-            close[:, :-1] |= close[:, 1:]
-            for mark in [floor, *(each[asked, None] for each in self.marks)]:
-                close |= np.abs(finite - mark / unit) <= blur
-            measure &= close
-        whose = asked[measure.nonzero()[0]]
-        squares[measure] = squared_distances(self.queries, whose, self.rows, found[measure])
-        squares[squares <= floor] = np.inf
-        best = np.lexsort((found, squares))[:, : self.k]
-        self.squares[asked, : best.shape[1]] = np.take_along_axis(squares, best, axis=1)
-        self.found[asked, : best.shape[1]] = np.take_along_axis(found, best, axis=1)
-        kth = self.squares[asked, -1:] / unit
-        unclear = (listed[:, -1:] < kth + 2 * table.slack(size, kth)) & (kth > 0)
-        return asked[unclear[:, 0] & (columns.shape[1] < len(table.among))]
+    def _measure(self, query_numbers: Array, shortlist: Shortlist) -> Array:
+        """Return the squares of the shortlisted rows. A row that is left out gets infinity."""
+        squares = shortlist.rough_squares()
+        to_measure = np.isfinite(squares)
+        if not self.exact_squares:
+            to_measure &= shortlist.close_calls(self._thresholds_of(query_numbers))
 
-    def _look_again(self, doubts: Array, scale: float) -> None:
-        """These queries have ties, or lie in tight clumps. Rounding grows with the distance from
-        the centre, so centre on one of them and settle those near it, among the rows around it.
-        """
-        queries, rows = self.queries, self.rows
-        axis = rows.sample().std(axis=0).argmax()  # one coordinate rules out most rows at a glance
-        along, asking = (s.points[s.order, axis] * s.factors[s.order] for s in (rows, queries))
+        places_in_block, _ = np.nonzero(to_measure)
+        squares[to_measure] = squared_distances(
+            self.queries, query_numbers[places_in_block], self.rows, shortlist.rows[to_measure]
+        )
+        if self.floor is not None:
+            # Rows just under the floor were too close to it for their rough squares to show that.
+            is_under_floor = squares <= self.floor[query_numbers, None]
+            squares[is_under_floor] = np.inf
+        return squares
 
-        def near(pivot: int, others: Array) -> Array:
-            squares = squared_distances(queries, np.full(len(others), pivot), queries, others)
-            return squares <= NEAR**2 * self.squares[others, -1]
+    def _thresholds_of(self, query_numbers: Array) -> list[Array]:
+        """Return the thresholds for these queries. The floor counts as one."""
+        thresholds = [threshold[query_numbers] for threshold in self.thresholds]
+        if self.floor is not None:
+            thresholds.append(self.floor[query_numbers])
+        return thresholds
 
-        while len(doubts):
-            pivot, reach = doubts[0], np.sqrt(self.squares[doubts, -1])
-            close = np.abs(asking[doubts] - asking[pivot]) <= NEAR * reach
-            close[close] = near(pivot, doubts[close])
-            among = np.flatnonzero(np.abs(along - asking[pivot]) <= (NEAR + 2) * reach[close].max())
-            table = Table(rows, among, queries[[pivot]][0], scale, np.float64)
-            (left,) = self._look([self], table, doubts[close])
-            doubts = np.union1d(doubts[~close], left[~near(pivot, left)])
+    def _keep_nearest(self, query_numbers: Array, rows: Array, squares: Array) -> None:
+        """Store each query's `k` nearest of these rows. In a tie, the lower row comes first."""
+        nearest = np.lexsort((rows, squares))[:, : self.k]
+        count = nearest.shape[1]  # This is less than k if there are few rows.
+        self.found[query_numbers, :count] = np.take_along_axis(rows, nearest, axis=1)
+        self.squares[query_numbers, :count] = np.take_along_axis(squares, nearest, axis=1)
 
 
-def own_class(classes: Array, lined_up: Array) -> Array:
-    """For each of `classes`, its stretch among rows that are `lined_up` class by class."""
-    return np.searchsorted(lined_up, classes[:, None] + [0, 1])
+def run_together(searches: Sequence[Search]) -> None:
+    """Run searches that have the same queries and rows, and work out the rough squares only once.
 
-
-def _smallest(scores: Array, n: int) -> Array:
-    """The columns of each row's `n` smallest scores, smallest first.
-
-    Deal a row into piles. Its smallest scores lie in the piles with the smallest minima, or among
-    the few left over, so one quick pass for the minima leaves little to sort.
+    A row that one search hides stays hidden from those after it. So each search must leave out
+    everything that the one before it does.
     """
-    count, width = scores.shape
-    n, depth = min(n, width), max(1, math.isqrt(width // n) // 2)  # balances the two sorts
-    piles = width // depth
-    minima = scores[:, : piles * depth].reshape(count, depth, piles).min(axis=1)
-    dealt = np.argpartition(minima, n - 1)[:, :n, None] + piles * np.arange(depth)
-    rest = np.tile(np.arange(piles * depth, width), (count, 1))
-    columns = np.hstack([dealt.reshape(count, -1), rest])
-    best = np.argsort(np.take_along_axis(scores, columns, axis=1))[:, :n]
-    return np.take_along_axis(columns, best, axis=1)
+    queries = searches[0].queries
+    rows = searches[0].rows
+    centre = rows.sample().mean(axis=0)
+    scale = max(queries.extent_around(centre), rows.extent_around(centre))
+    if scale == 0:  # All the points are the same.
+        scale = 1.0
+    table = Table(rows, np.arange(len(rows)), centre=centre, scale=scale, dtype=np.float32)
+
+    doubts = _search_table(table, searches, np.arange(len(queries)))
+    for search, in_doubt in zip(searches, doubts):
+        if len(in_doubt) > 0:
+            _settle_doubts(search, in_doubt, scale)
+
+
+def _search_table(table: Table, searches: Sequence[Search], query_numbers: Array) -> list[Array]:
+    """Answer these queries from the table's rows. Return each search's queries in doubt."""
+    queries = searches[0].queries
+    query_count = len(query_numbers)
+    is_slow = search_cost(query_count, len(table), queries.width) > SLOW_SEARCH
+
+    def search_block(block: slice) -> list[Array]:
+        if is_slow:
+            _print_progress(block, query_count)
+        in_block = query_numbers[block]
+        rough = RoughSquares(queries[in_block], table)
+        return [search.answer_block(in_block, rough) for search in searches]
+
+    block_size = int(np.clip(table.values.size, SMALLEST_BLOCK, LARGEST_BLOCK))
+    query_blocks = blocks(query_count, len(table) + queries.width, cells=block_size)
+    if is_slow:
+        print("searching ", end="", flush=True)
+    doubts_by_block = on_all_cores(search_block, query_blocks)
+    if is_slow:
+        print()
+
+    doubts_by_search = []
+    for i in range(len(searches)):
+        pieces = [doubts[i] for doubts in doubts_by_block]
+        doubts_by_search.append(np.concatenate(pieces))
+    return doubts_by_search
+
+
+def _settle_doubts(search: Search, in_doubt: Array, scale: float) -> None:
+    """Search again for the queries in doubt, in float64, one clump of nearby queries at a time.
+
+    Each clump gets a table that is centred on one of its queries, the pivot. Near the pivot, the
+    rough squares are accurate enough to settle any doubt.
+    """
+    clumps = Clumps(search.queries, search.rows)
+    while len(in_doubt) > 0:
+        pivot = in_doubt[0]
+        kth_squares = search.squares[in_doubt, -1]
+        is_in_clump = clumps.is_near(pivot, in_doubt, kth_squares)
+        row_numbers = clumps.rows_around(pivot, kth_squares[is_in_clump].max())
+
+        (centre,) = search.queries[[pivot]]
+        table = Table(search.rows, row_numbers, centre=centre, scale=scale, dtype=np.float64)
+        (still_in_doubt,) = _search_table(table, [search], in_doubt[is_in_clump])
+
+        # A query may have found much nearer rows. Compared with those, the pivot may be far away,
+        # and then the query needs another turn with a nearer pivot.
+        new_kth_squares = search.squares[still_in_doubt, -1]
+        is_settled = clumps.is_near(pivot, still_in_doubt, new_kth_squares)
+        in_doubt = np.union1d(in_doubt[~is_in_clump], still_in_doubt[~is_settled])
+
+
+def _hide_ranges(ranges: Array, rough: RoughSquares) -> None:
+    """Hide one range of rows from each query of a block."""
+    # The table may hold only some of the rows, so a row's number need not be its column.
+    column_ranges = np.searchsorted(rough.table.row_numbers, ranges).tolist()
+    for of_one_query, (start, end) in zip(rough.partial_squares, column_ranges):
+        of_one_query[start:end] = np.inf
+
+
+def _hide_pairs(pairs: Array, query_numbers: Array, rough: RoughSquares) -> None:
+    """Hide each (query, row) whose query is in this block and whose row is in the table."""
+    # The pairs are sorted by query, so only one slice of them can concern this block.
+    start = np.searchsorted(pairs[:, 0], query_numbers[0], side="left")
+    end = np.searchsorted(pairs[:, 0], query_numbers[-1], side="right")
+    pair_queries, pair_rows = pairs[start:end].T
+
+    i, is_in_block = _look_up(pair_queries, query_numbers)
+    j, is_in_table = _look_up(pair_rows, rough.table.row_numbers)
+    applies = is_in_block & is_in_table
+    rough.partial_squares[i[applies], j[applies]] = np.inf
+
+
+def _look_up(values: Array, sorted_values: Array) -> tuple[Array, Array]:
+    """Return each value's position in `sorted_values`, and whether it is really there."""
+    positions = np.searchsorted(sorted_values, values)
+    positions = np.minimum(positions, len(sorted_values) - 1)
+    return positions, sorted_values[positions] == values
+
+
+def _count_in_each_row(mask: Array) -> Array:
+    """Return `mask.sum(axis=1)`. Packing eight flags into each byte makes it faster."""
+    packed = np.packbits(mask, axis=1)
+    return np.bitwise_count(packed).sum(axis=1)
+
+
+def _print_progress(block: slice, query_count: int) -> None:
+    """Print a dot if this block takes the search past another of its `PROGRESS_DOTS` parts."""
+    dots_before = block.start * PROGRESS_DOTS // query_count
+    dots_after = block.stop * PROGRESS_DOTS // query_count
+    if dots_after > dots_before:
+        print(".", end="", flush=True)
+
+
+def search_cost(query_count: int, row_count: int, width: int) -> int:
+    """Return about how much work a search of this size is, counted in multiplications."""
+    return query_count * row_count * (width + RANKING_COST)
+
+
+def class_ranges(classes: Array, sorted_classes: Array) -> Array:
+    """Return the (start, end) of each of `classes` within `sorted_classes`, as an (n, 2) array.
+
+    As `excluded_ranges`, this leaves out each query's own class, if the rows are sorted by class.
+    """
+    starts = np.searchsorted(sorted_classes, classes, side="left")
+    ends = np.searchsorted(sorted_classes, classes, side="right")
+    return np.column_stack([starts, ends])
