@@ -13,25 +13,39 @@ TEMPLATES = ("a handwritten {}", "the digit {}", "someone wrote {}", "a small {}
 
 
 class Captions(Digits):
-    """Row i of `words` is image i's caption. A share `wrong` of captions name another digit."""
+    """Image i has the caption `text[i]`, and `words[i]` is that caption as a bag of words.
+
+    A share `wrong` of the captions name another digit.
+    """
 
     names = NAMES
 
     def __init__(self, wrong: float = 0.1, *, rng: Seed = 0) -> None:
         super().__init__()
-        rng, n = as_rng(rng), len(self.labels)
-        spoiled = rng.permutation(n) < as_number(wrong, "wrong", 0, 1) * n
-        self._named = (self.labels + spoiled * rng.integers(1, 10, n)) % 10
-        self.text = [str(rng.choice(TEMPLATES)).format(NAMES[digit]) for digit in self._named]
+        rng = as_rng(rng)
+        wrong = as_number(wrong, "wrong", least=0, most=1)
+
+        count = len(self.labels)
+        is_wrong = rng.permutation(count) < wrong * count
+        # Adding 1 to 9, modulo 10, can give any digit except the right one.
+        other_digits = (self.labels + rng.integers(1, 10, size=count)) % 10
+        self._named_digits = np.where(is_wrong, other_digits, self.labels)
+
+        self.text = [_random_caption(digit, rng) for digit in self._named_digits]
         self.words = self.words_of(self.text)
 
     def words_of(self, texts: Iterable[str]) -> Array:
         """New captions as rows like those of `words`. A word that no caption has is left out."""
         if isinstance(texts, str):
             raise TypeError(f"texts must be a list of captions, such as [{texts!r}]")
-        return bags_of_words(list(texts), self.text)
+        return bags_of_words(list(texts), training=self.text)
 
     @property
     def positive_labels(self) -> Array:
         """The digit that each caption names."""
-        return np.asarray(self._named)
+        return self._named_digits
+
+
+def _random_caption(digit: int, rng: np.random.Generator) -> str:
+    template = str(rng.choice(TEMPLATES))
+    return template.format(NAMES[digit])

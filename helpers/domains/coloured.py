@@ -4,11 +4,15 @@ from collections.abc import Callable
 
 import numpy as np
 
-from helpers.domains.dataset import Dataset, Exam
-from helpers.domains.images import split_digits
+from helpers.domains.dataset import Dataset
+from helpers.domains.exams import Exam
+from helpers.domains.images import SIDE, split_digits
 from helpers.numerics.arguments import Array, Seed, as_array, as_count, as_rng
 
 VIEWS = 24
+DARKEST_PAPER = 0.4  # in each of red, green and blue
+LIGHTEST_INK = 0.6  # as a share of the paper's brightness, so that the digit can always be read
+
 Augmentation = Callable[[Array, np.random.Generator], Array]
 
 
@@ -35,7 +39,7 @@ class ColouredDigits(Dataset):
     def views(self, *augmentations: Augmentation, rng: Seed = 0) -> Array:
         """24 versions of every input. Each goes through every `augmentation(images, rng)`."""
         rng = as_rng(rng)
-        if not all(map(callable, augmentations)):
+        if not all(callable(augmentation) for augmentation in augmentations):
             raise TypeError("pass the functions themselves, as in views(crop, recolour)")
         views = np.empty((VIEWS, *self.inputs.shape))
         for view in views:
@@ -46,30 +50,36 @@ class ColouredDigits(Dataset):
         return views
 
     def labelled_rows(self, per_digit: int, *, rng: Seed = 0) -> Array:
-        """So many random rows of each digit, as if only their labels were known."""
+        """`per_digit` random rows of each digit, to use as if only their labels were known."""
         rng = as_rng(rng)
-        per_digit = as_count(per_digit, "per_digit", most=int(np.bincount(self.labels).min()))
-        members = [np.flatnonzero(self.labels == digit) for digit in range(10)]
-        return np.concatenate([rng.choice(rows, per_digit, replace=False) for rows in members])
+        smallest_class = int(np.bincount(self.labels).min())
+        per_digit = as_count(per_digit, "per_digit", most=smallest_class)
+        picked = []
+        for digit in range(10):
+            rows = np.flatnonzero(self.labels == digit)
+            picked.append(rng.choice(rows, per_digit, replace=False))
+        return np.concatenate(picked)
 
     def image(self, inputs: Array) -> Array:
         """One row of inputs as a picture."""
-        return np.clip(np.reshape(inputs, self.mean.shape) + self.mean, 0, 1)
+        colours = np.reshape(inputs, self.mean.shape) + self.mean
+        return np.clip(colours, 0, 1)
 
     def _as_inputs(self, images: Array) -> Array:
         return (images - self.mean).reshape(len(images), -1)
 
 
 def _paint(pixels: Array, rng: np.random.Generator) -> Array:
-    """The ink is darker than the paper in every channel."""
+    """Give each grey digit a random paper, and an ink that is darker in every channel."""
     one_colour_each = (len(pixels), 1, 1, 3)
-    paper = rng.uniform(0.4, 1, one_colour_each)
-    ink = paper * rng.uniform(0, 0.6, one_colour_each)
-    inked = pixels.reshape(-1, 8, 8, 1)
-    return inked * ink + (1 - inked) * paper
+    paper = rng.uniform(DARKEST_PAPER, 1, size=one_colour_each)
+    ink = paper * rng.uniform(0, LIGHTEST_INK, size=one_colour_each)
+    coverage = pixels.reshape(-1, SIDE, SIDE, 1)
+    return coverage * ink + (1 - coverage) * paper
 
 
 def _augmented(images: Array, augmentation: Augmentation, rng: np.random.Generator) -> Array:
+    """Call one of the user's augmentations, and check its answer."""
     name = getattr(augmentation, "__name__", "the augmentation")
     answer = augmentation(images.copy(), rng)  # it may write to what it is given
     if answer is None:

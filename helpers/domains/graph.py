@@ -4,37 +4,71 @@ import json
 
 import numpy as np
 
-from helpers.domains.dataset import DATA, Dataset, Exam
+from helpers.domains.dataset import DATA, Dataset
+from helpers.domains.exams import Exam
 from helpers.numerics.arguments import Array
 from helpers.numerics.plane import principal_plane
 
+LAYOUT_ROUNDS = 300  # enough for the drawing to settle
+LAYOUT_FALLOFF = 1.5  # a member's say in another's place falls with this power of their hops
+MIN_DISTANCE = 1e-9  # keeps a member's distance to itself from being a division by 0
+
 
 class Club(Dataset):
-    """A row is a member's friends, as 0/1. `hops` is the length of each shortest path.
+    """A row is a member's friends, as 0/1. `edges` lists the friendships.
 
-    Every member is trained on. The exam knows the even members' factions, and asks for the odd.
+    `hops` is the length of the shortest path between each two members, and `places` says where to
+    draw each member. Every member is trained on. The exam knows the factions of the members with
+    even numbers, and asks for those with odd numbers.
     """
 
     def __init__(self) -> None:
-        file = json.loads((DATA / "karate.json").read_text(encoding="utf-8"))
-        self.edges, labels = np.array(file["edges"]), np.array(file["factions"])
-        friends = np.zeros((len(labels), len(labels)))
-        friends[tuple(self.edges.T)] = friends[tuple(self.edges.T[::-1])] = 1
-        hops = np.where(friends, 1, len(labels))
-        np.fill_diagonal(hops, 0)
-        for member in range(len(labels)):  # Floyd-Warshall
-            hops = np.minimum(hops, hops[:, [member]] + hops[member])
-        self.hops, self.places = hops, _lay_out(hops)
-        exam = Exam(friends[::2], labels[::2], friends[1::2], labels[1::2], shots=1)
-        super().__init__(friends, labels, exam)
+        club = json.loads((DATA / "karate.json").read_text(encoding="utf-8"))
+        self.edges = np.array(club["edges"])
+        factions = np.array(club["factions"])
+
+        friends = np.zeros((len(factions), len(factions)))
+        first, second = self.edges.T
+        friends[first, second] = 1
+        friends[second, first] = 1
+        self.hops = _shortest_paths(friends)
+        self.places = _lay_out(self.hops)
+
+        exam = Exam(
+            known=friends[::2],
+            known_labels=factions[::2],
+            held_out=friends[1::2],
+            held_out_labels=factions[1::2],
+            shots=1,
+        )
+        super().__init__(friends, factions, exam)
+
+
+def _shortest_paths(friends: Array) -> Array:
+    """The fewest hops between each two members, by the Floyd-Warshall algorithm."""
+    count = len(friends)
+    hops = np.where(friends, 1, count)  # no path is as long as `count`, so it means "none yet"
+    np.fill_diagonal(hops, 0)
+    for member in range(count):
+        through_member = hops[:, member, None] + hops[member]
+        hops = np.minimum(hops, through_member)
+    return hops
 
 
 def _lay_out(hops: Array) -> Array:
-    """Places to draw the members at, about as far apart as they are in hops."""
+    """Places to draw the members at, about as far apart as they are in hops.
+
+    The members start at random places. In each round, every member j proposes a place for member
+    i: in i's present direction from j, but at the right distance. Then i moves to a weighted mean
+    of the proposals, in which near members count most. This is called stress majorisation.
+    """
+    hops = hops[:, :, None]  # the arrays below are indexed [i, j, x or y]
+    weights = np.where(hops > 0, 1 / np.maximum(hops, 1) ** LAYOUT_FALLOFF, 0)
     places = np.random.default_rng(0).normal(size=(len(hops), 2))
-    weights = np.where(hops > 0, 1 / np.maximum(hops, 1) ** 1.5, 0)[:, :, None]
-    for _round in range(300):  # move each member to where the others would like it, on average
+    for _round in range(LAYOUT_ROUNDS):
         gaps = places[:, None] - places
-        away = gaps / np.maximum(np.linalg.norm(gaps, axis=2, keepdims=True), 1e-9)
-        places = (weights * (places + hops[:, :, None] * away)).sum(axis=1) / weights.sum(axis=1)
-    return principal_plane(places)
+        distances = np.linalg.norm(gaps, axis=2, keepdims=True)
+        directions = gaps / np.maximum(distances, MIN_DISTANCE)
+        proposals = places + hops * directions
+        places = (weights * proposals).sum(axis=1) / weights.sum(axis=1)
+    return principal_plane(places)  # which turns the drawing so that it is wider than it is high

@@ -1,21 +1,19 @@
 """A user's own (anchor, positive) pairs, as a data set to train on."""
 
-from collections import defaultdict
-from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 
-from helpers.domains.dataset import MAX_HELD_OUT, MAX_ROWS, Dataset, SearchExam
+from helpers.domains.dataset import MAX_ROWS, Dataset
+from helpers.domains.exams import SearchExam
+from helpers.domains.picks import ExtraRule, one_negative_each
+from helpers.domains.splits import split_corpus, split_pairs
 from helpers.negatives import Miner
-from helpers.numerics.arguments import Array, ArrayLike, Seed, as_count, as_rng, as_rows
+from helpers.numerics.arguments import Array, ArrayLike, Seed, as_rng, as_rows
 from helpers.numerics.distances import Space
 from helpers.numerics.items import Items, Pairs, read_items
 from helpers.numerics.mined import digest
 from helpers.numerics.texts import Encode
-
-MAX_HELD_OUT_CORPUS = 10_000
-ExtraRule = Callable[[Array, Any, int, np.random.Generator], Array]
 
 
 class PairedDataset(Dataset):
@@ -24,8 +22,8 @@ class PairedDataset(Dataset):
     A third of any `corpus` is held out too, for the held-out queries to search among. No item is on
     both sides: the pairs that would join the two are `dropped`. `encode` is as for the miner.
 
-    `inputs` are the training `anchors`, their `positives`, and then the training `corpus`. `rows`
-    gives each one's row in what was passed.
+    `inputs` is one table: the training `anchors`, then their `positives`, then the training
+    `corpus`. The rules return rows of that table. `rows` gives each one's row in what was passed.
     """
 
     classes = None
@@ -41,38 +39,41 @@ class PairedDataset(Dataset):
     ) -> None:
         rng = as_rng(rng)
         items = read_items(anchors, positives, corpus, "cosine", encode, most=MAX_ROWS)
-        ends = np.array(items.numbers[:2])
-        count = as_count(ends.shape[1], "the number of pairs", least=6)
-        held = _hold_out(ends, min(count // 3, MAX_HELD_OUT), rng)
-        kept = np.flatnonzero(~np.isin(ends, ends[:, held]).any(axis=0))
-        if min(len(np.unique(ends[1, side])) for side in (held, kept)) < 2:
-            raise ValueError("these pairs share too many anchors or positives to be split")
-        self.dropped = np.setdiff1d(np.arange(count), np.append(held, kept))
 
-        training_rows = [kept, kept]
-        exam_rows = [held, held]
+        # Choose each side's rows of the anchors, of the positives, and of any corpus.
+        pair_items = np.column_stack(items.numbers[:2])
+        pairs = split_pairs(pair_items, rng)
+        training_rows = [pairs.training, pairs.training]
+        exam_rows = [pairs.held_out, pairs.held_out]
         if corpus is not None:
-            to_train_on, to_search = _split_corpus(items.numbers[2], ends, held, kept, rng)
-            training_rows.append(to_train_on)
-            exam_rows.append(to_search)
-        tables, numbers = _parts(items, training_rows)
-        exam_tables, exam_numbers = _parts(items, exam_rows)
-        exam = SearchExam(
-            exam_tables[0], np.vstack(exam_tables[1:]), items=np.concatenate(exam_numbers)
-        )
+            corpus_split = split_corpus(items.numbers[2], pair_items, pairs, rng)
+            training_rows.append(corpus_split.training)
+            exam_rows.append(corpus_split.held_out)
+
+        # There are no labels, so row numbers stand in for them.
+        inputs = np.vstack(_embeddings_at(items, training_rows))
         rows = np.concatenate(training_rows)
-        super().__init__(np.vstack(tables), rows, exam)
+        super().__init__(inputs, labels=rows, exam=_search_exam(items, exam_rows))
         self.rows = rows
-        self.anchors, self.positives, rest = np.split(self.inputs, [len(kept), 2 * len(kept)])
-        self.corpus = None if corpus is None else rest
-        self._numbers = numbers
         self.users_own = True
-        self.caveat = _caveat(queries=len(np.unique(ends[0, held])))
+
+        pair_count = len(pairs.training)
+        self._positives_start = pair_count
+        self._corpus_start = 2 * pair_count
+        self.anchors = self.inputs[: self._positives_start]
+        self.positives = self.inputs[self._positives_start : self._corpus_start]
+        self.corpus = None if corpus is None else self.inputs[self._corpus_start :]
+        self._item_numbers = _item_numbers_at(items, training_rows)
+
+        used_pairs = np.append(pairs.held_out, pairs.training)
+        self.dropped = np.setdiff1d(np.arange(len(pair_items)), used_pairs)
+        distinct_queries = np.unique(pair_items[pairs.held_out, 0])
+        self.caveat = _caveat(len(distinct_queries))
 
     def pair_rule(self, size: int, rng: np.random.Generator) -> tuple[Array, Array]:
         """Random anchors, each with its own positive."""
         anchors, _ = super().pair_rule(size, rng)
-        return anchors, anchors + len(self.anchors)
+        return anchors, self._positives_start + anchors
 
     def mined(
         self, *, k: int = 5, skip: int = 0, cap: float | None = None, margin: float | None = None
@@ -81,115 +82,93 @@ class PairedDataset(Dataset):
 
         They come from the training part of the corpus, or with no corpus from the positives.
         """
-        mined = Miner(k, skip, cap, margin).mine(self._pairs())
+        miner = Miner(k=k, skip=skip, cap=cap, margin=margin)
+        mined = miner.mine(self._training_pairs())
         if len(mined) == 0:
             raise ValueError("no negative passes this filter: loosen it")
-        return _one_each(mined[:, 0], self._first_candidate() + mined[:, 1])
+        anchor_rows, candidate_rows = mined.T
+        return one_negative_each(anchor_rows, self._candidates_start() + candidate_rows)
 
     def random(self) -> ExtraRule:
-        """The control for `mined`: each anchor brings any row that could have been mined for it."""
-        pairs = self._pairs()
-        width = len(pairs.candidates)
-        # An (anchor, candidate) pair as one number: its cell in the matrix of all such pairs.
-        known_anchors, known_candidates = pairs.no_negatives(pairs.every_anchor).T
-        known_cells = known_anchors * width + known_candidates
+        """The control for `mined`: each anchor brings any row that could have been mined for it.
+
+        If an anchor happens to pick itself or one of its positives, it brings nothing that time.
+        """
+        pairs = self._training_pairs()
+        candidate_count = len(pairs.candidates)
+
+        def as_cells(anchors: Array, candidates: Array) -> Array:
+            """Each (anchor, candidate) as one number: its cell in the matrix of all of them."""
+            return anchors * candidate_count + candidates
+
+        left_out = pairs.no_negatives(pairs.every_anchor)
+        forbidden_cells = as_cells(left_out[:, 0], left_out[:, 1])
 
         def extra(anchors: Array, _encoder: Any, _step: int, rng: np.random.Generator) -> Array:
-            picked = rng.integers(width, size=len(anchors))
-            picked_cells = pairs.anchor_of[anchors] * width + picked
-            allowed = ~np.isin(picked_cells, known_cells)
-            return self._first_candidate() + pairs.candidate_rows[picked[allowed]]
+            picks = rng.integers(candidate_count, size=len(anchors))
+            picked_cells = as_cells(pairs.anchor_of[anchors], picks)
+            is_negative = ~np.isin(picked_cells, forbidden_cells)
+            return self._candidates_start() + pairs.candidate_rows[picks[is_negative]]
 
         return extra
 
     def extra_rule(self, mined: ArrayLike) -> ExtraRule:
-        """As `mined`, from what `mine_negatives` returned for this data set's own rows."""
+        """Like `mined`, but from what `mine_negatives` returned for this data set's own rows."""
+        if self._was_mined_from(self.positives, mined):
+            candidates = self.positives
+            start = self._positives_start
+        elif self.corpus is not None and self._was_mined_from(self.corpus, mined):
+            candidates = self.corpus
+            start = self._corpus_start
+        else:
+            raise ValueError(
+                "these row numbers are not known to be from this data set's anchors, and its "
+                "positives or corpus. Give PairedDataset any corpus, and train with "
+                "extra=data.mined(...)"
+            )
+        rows = as_rows(mined, "mined", max(len(self.anchors), len(candidates)))
+        return one_negative_each(rows[:, 0], start + rows[:, 1])
+
+    def _was_mined_from(self, candidates: Array, mined: ArrayLike) -> bool:
+        """Whether `mined` says that it is for our anchors, among these candidates."""
         sources = getattr(mined, "sources", None)
-        first_row = len(self.anchors)
-        for table in (self.positives, self.corpus):
-            if table is not None and sources == (digest(self.anchors), digest(table)):
-                rows = as_rows(mined, "mined", max(len(self.anchors), len(table)))
-                return _one_each(rows[:, 0], first_row + rows[:, 1])
-            first_row += len(self.anchors)
-        raise ValueError(
-            "these row numbers are not known to be from this data set's anchors, and its positives "
-            "or corpus. Give PairedDataset any corpus, and train with extra=data.mined(...)"
-        )
+        return sources == (digest(self.anchors), digest(candidates))
 
-    def _pairs(self) -> Pairs:
-        tables = [self.anchors, self.positives, self.corpus]
-        spaces = [Space(table, "cosine") for table in tables if table is not None]
-        return Pairs(Items(spaces, self._numbers))
+    def _training_pairs(self) -> Pairs:
+        tables = [self.anchors, self.positives]
+        if self.corpus is not None:
+            tables.append(self.corpus)
+        spaces = [Space(table, "cosine") for table in tables]
+        return Pairs(Items(spaces, self._item_numbers))
 
-    def _first_candidate(self) -> int:
-        """Where in `inputs` the rows to mine from begin."""
-        return len(self.anchors) if self.corpus is None else 2 * len(self.anchors)
+    def _candidates_start(self) -> int:
+        """The row of `inputs` at which the rows to mine from begin."""
+        return self._positives_start if self.corpus is None else self._corpus_start
 
 
-def _parts(items: Items, rows: list[Array]) -> tuple[list[Array], list[Array]]:
-    """These rows of the anchors, the positives and the corpus, and their items' numbers."""
-    tables = [space.points[part] for space, part in zip(items.spaces, rows)]
-    numbers = [each[part] for each, part in zip(items.numbers, rows)]
-    return tables, numbers
+def _embeddings_at(items: Items, rows_by_table: list[Array]) -> list[Array]:
+    """These rows of the anchors, of the positives, and of any corpus."""
+    return [space.points[rows] for space, rows in zip(items.spaces, rows_by_table)]
 
 
-def _caveat(queries: int) -> str:
-    two_errors = 2 * 50 / np.sqrt(queries)  # a share's standard error is largest at 50%
+def _item_numbers_at(items: Items, rows_by_table: list[Array]) -> list[Array]:
+    """The item numbers of the same rows."""
+    return [numbers[rows] for numbers, rows in zip(items.numbers, rows_by_table)]
+
+
+def _search_exam(items: Items, rows_by_table: list[Array]) -> SearchExam:
+    """The exam in which these anchors search among these positives and rows of the corpus."""
+    queries, *answer_tables = _embeddings_at(items, rows_by_table)
+    item_numbers = np.concatenate(_item_numbers_at(items, rows_by_table))
+    return SearchExam(queries, np.vstack(answer_tables), items=item_numbers)
+
+
+def _caveat(query_count: int) -> str:
+    """How far to trust a recall that was measured on so many queries."""
+    # A percentage's standard error is largest at 50%, where it is 50 / sqrt(n).
+    two_standard_errors = 2 * 50 / np.sqrt(query_count)
     return (
-        f"± is over seeds. Another {queries:,} queries could move all rows together, by up to "
-        f"{two_errors:.0f} points.\n"
+        f"± is over seeds. Another {query_count:,} queries could move all rows together, by up to "
+        f"{two_standard_errors:.0f} points.\n"
         "If the pairs hide other matches, recall cannot see the harm of false negatives."
     )
-
-
-def _one_each(anchors_of: Array, negatives: Array) -> ExtraRule:
-    """The rule by which each anchor brings one of its negatives, if it has any."""
-    order = np.argsort(anchors_of, kind="stable")
-    anchors_of = anchors_of[order]
-    negatives = negatives[order]
-
-    def extra(anchors: Array, _encoder: Any, _step: int, rng: np.random.Generator) -> Array:
-        start, end = np.searchsorted(anchors_of, [anchors, anchors + 1])
-        has_any = start < end
-        return negatives[rng.integers(start[has_any], end[has_any])]
-
-    return extra
-
-
-def _split_corpus(
-    corpus: Array, ends: Array, held: Array, kept: Array, rng: np.random.Generator
-) -> tuple[Array, Array]:
-    """The corpus's rows to train on, and those to search among. `corpus` and `ends` are items.
-
-    An item that is in a pair goes with that pair. A third of the others are held out.
-    """
-    distinct, rows = np.unique(corpus, return_index=True)
-    in_exam = np.isin(distinct, ends[:, held])
-    free = np.flatnonzero(~in_exam & ~np.isin(distinct, ends[:, kept]))
-    in_exam[rng.choice(free, min(len(free) // 3, MAX_HELD_OUT_CORPUS), replace=False)] = True
-    if in_exam.all():
-        raise ValueError("every row of corpus is in a held-out pair, so none is left to train on")
-    return np.sort(rows[~in_exam]), np.sort(rows[in_exam])
-
-
-def _hold_out(items: Array, wanted: int, rng: np.random.Generator) -> Array:
-    """Whole groups of pairs that share items. If those are too few, a piece of a larger group."""
-    pairs_of, ends = defaultdict(list), items.T.tolist()
-    for pair, (anchor, positive) in enumerate(ends):
-        pairs_of[anchor].append(pair)
-        pairs_of[positive].append(pair)
-    held: list[int] = []
-    largest: list[int] = []
-    for start in rng.permutation(len(ends)).tolist():
-        reached, group = [start], {}
-        for pair in reached:  # it grows as we go, outwards from `start`
-            group[pair] = True
-            for item in ends[pair]:
-                reached += pairs_of.pop(item, [])
-        if len(reached) > 1 and len(held) + len(group) <= wanted:
-            held += group
-        elif len(group) > len(largest):
-            largest = list(group)
-        if len(held) == wanted:
-            break
-    return np.array(held if len(held) > wanted / 2 else held + largest[: wanted - len(held)])

@@ -1,158 +1,167 @@
 """Find the rows that are copies of one item.
 
-A text that is encoded twice gives two rows that differ by rounding. To tell those from rows that
-are merely near, we measure each column in units of its own spread, so that neither a large column
-nor a few wild rows set the scale. Two rows are copies if the gap between them is a tiny share of a
-typical row's length. How tiny depends on what can have rounded them: see `_tolerance`.
+A text that is encoded twice gives two rows that differ by rounding, so a test for equality would
+miss them. `ScaledRows` says whether two rows are copies: in its units, they are at most 1 apart.
+Asking that of every pair of rows would be too slow, so this file chooses which pairs to ask about.
+
+1. Project every row onto a few random axes. Copies have almost the same projections.
+2. Lay a coarse grid over the projections, and sort the rows by their cell of the grid. Copies
+   usually share a cell, so they end up close together in the sorted order.
+3. Compare the rows that are close in that order, and join the copies into groups. One row of each
+   group is its leader, and stands for the whole group from then on.
+4. The edge of a cell can fall between two copies. So shift the grid, and repeat steps 2 and 3.
 """
 
-from collections.abc import Sequence
+from dataclasses import dataclass
 
 import numpy as np
 
 from helpers.numerics.arguments import Array
-from helpers.numerics.blocks import blocks
 from helpers.numerics.distances import Space
+from helpers.numerics.scaled_rows import ScaledRows
 
-MAX_ROWS = 2_000_000
-SAMPLE = 200  # rows, which show each column's spread
-EMBEDDING_WIDTH = 32  # narrower rows come close to each other by chance
-GRIDS = 8
-AXES = 12
-CELL = 16  # a cell of a grid is this many tolerances wide
-WINDOW = 64  # the most rows of one cell that a row is compared with, on one grid
+MAX_ROWS = 2_000_000  # the largest input that the miner and the audits accept
+
+AXES = 12  # enough that rows which are not copies seldom share a cell
+GRIDS = 8  # enough that two copies almost always share a cell in one of them
+CELL_WIDTH = 16  # much wider than the gap between two copies, which is at most 1
+WINDOW = 64  # limits how many rows a row is compared with, so that a crowded cell stays quick
+
+# Along one random axis, the gap between two copies has a standard deviation of at most 1. Rows
+# whose projections are further apart than these limits are very unlikely to be copies.
+MAX_GAP_ON_ONE_AXIS = 3
+MAX_SQUARED_GAP_ON_ALL_AXES = 3 * AXES
+
+# A cell's number is a hash of its coordinates. It is kept small enough that a float64 can hold it
+# together with a fraction.
+MAX_HASH_WEIGHT = 2**20
+CELL_NUMBERS = 2**36
 
 
 def find_copies(*spaces: Space) -> Array:
-    """For each row of the spaces, taken as one list: the first row that is the same item.
-
-    Each row is placed along a few random axes, where copies share a cell of a coarse grid, unless
-    a line falls between them. So we compare the rows within each cell, and then shift the grid.
-    """
-    rows = Scaled(spaces)
+    """For each row of the spaces, taken as one list: the first row that is the same item."""
     rng = np.random.default_rng(0)
-    places = rows.project(rng.normal(size=(spaces[0].width, AXES)))
-    leader = np.arange(len(places))
+    scaled = ScaledRows(spaces)
+    random_axes = rng.normal(size=(spaces[0].width, AXES))
+    projections = scaled.project(random_axes)
+
+    all_rows = np.arange(len(projections))
+    leader_of = all_rows.copy()  # at first, every row is a group by itself
     for grid in range(GRIDS):
-        leaders = np.flatnonzero(leader == np.arange(len(leader)))
-        in_cells = places[leaders] / CELL + rng.random(AXES)
-        cell = np.floor(in_cells) @ rng.integers(1, 2**20, AXES) % 2**36
-        # Each cell becomes a stretch of one line, in which rows lie as they do along one axis.
-        along = 2 * cell + in_cells[:, grid] % 1
-        order = np.argsort(along)
-        _join_neighbours(leaders[order], along[order], places, rows, leader)
-        leader = leader[leader]
-    earliest = np.full(len(leader), len(leader))
-    np.minimum.at(earliest, leader, np.arange(len(leader)))
-    return earliest[leader]
+        leaders = np.flatnonzero(leader_of == all_rows)
+        keys = _sort_keys(projections[leaders], rng, axis=grid)
+        order = np.argsort(keys)
+        lineup = Lineup(leaders[order], keys[order], projections, scaled)
+        leader_of[lineup.rows] = lineup.new_leaders()
+        leader_of = _follow_leaders(leader_of)
+    return _first_row_of_group(leader_of)
 
 
-def _join_neighbours(
-    line: Array, along: Array, places: Array, rows: "Scaled", leader: Array
-) -> None:
-    """Where rows that lie close along the line are copies, make the first the others' `leader`."""
-
-    def are_copies(first: Array, second: Array) -> Array:
-        """These are positions on the line. The cheap tests come first."""
-        copies = along[second] - along[first] < 3 / CELL
-        gaps = places[line[first[copies]]] - places[line[second[copies]]]
-        copies[copies] = np.vecdot(gaps, gaps) < 3 * AXES
-        copies[copies] = rows.are_copies(line[first[copies]], line[second[copies]])
-        return copies
-
-    # A long run of copies is joined in one go. Each is also compared with the first of its run,
-    # or a chain of near rows could reach any distance.
-    positions = np.arange(len(line))
-    follows = np.append(False, are_copies(positions[:-1], positions[1:]))
-    heads = np.maximum.accumulate(np.where(follows, 0, positions))
-    follows[follows] = are_copies(heads[follows], positions[follows])
-    leader[line[follows]] = line[heads[follows]]
-
-    # Other rows can stand between two copies.
-    rest = positions[~follows]
-    for distance in range(1, WINDOW):
-        first = rest[:-distance]
-        second = rest[distance:]
-        close = along[second] - along[first] < 3 / CELL
-        if not close.any():
-            break
-        first = first[close]
-        second = second[close]
-        joins = are_copies(first, second) & (leader[line[first]] == line[first])
-        joins &= ~np.isin(first, second[joins])  # a row that joins another leads none itself
-        leader[line[second[joins]]] = line[first[joins]]
-        leader[line] = leader[leader[line]]
+def find_copies_by_direction(rows: Array) -> Array:
+    """For each row: the first row that points the same way. Rows of zeros are all one item."""
+    is_zero = ~rows.any(axis=1)
+    first_copy = np.full(len(rows), is_zero.argmax())
+    nonzero_rows = np.flatnonzero(~is_zero)
+    if len(nonzero_rows) > 0:
+        directions = Space(rows[nonzero_rows], "cosine")
+        first_copy[nonzero_rows] = nonzero_rows[find_copies(directions)]
+    return first_copy
 
 
-class Scaled:
-    """The rows of several spaces as one list, in units in which copies lie within 1."""
+def _sort_keys(projections: Array, rng: np.random.Generator, axis: int) -> Array:
+    """A key for each row, on a grid that is shifted at random.
 
-    def __init__(self, spaces: tuple[Space, ...]) -> None:
-        self.spaces = spaces
-        total = sum(map(len, spaces))
-        picked = np.random.default_rng(0).choice(total, min(SAMPLE, total), replace=False)
-        sample = rows_across(spaces, picked)
-        self.centre = _column_medians(sample)
-        deviations = sample - self.centre
-        spread = _column_medians(np.abs(deviations))
-        spread = np.where(spread > 1e-9 * np.abs(self.centre), spread, deviations.std(axis=0))
-        varies = spread > 1e-9 * np.abs(self.centre)
-        # A column that is constant in the sample may yet differ in a rare row.
-        spread[~varies] = spread[varies].min() if varies.any() else np.abs(sample).max() or 1
-        typical_length = np.median(np.linalg.norm(deviations / spread, axis=1)) or 1
-        self.weights = 1 / (spread * typical_length * max(map(_tolerance, spaces)))
-
-    def project(self, directions: Array) -> Array:
-        """Each row's place along each column of `directions`."""
-        directions = directions * self.weights[:, None]
-        # How far the rounding of a float32 product could move a row, and with it part two copies.
-        rounding = 1e-7 * np.linalg.norm(self.centre * self.weights)
-        is_safe = rounding < 0.01 and self.weights.max() < 1e30
-        places = []
-        for space in self.spaces:
-            if is_safe:
-                places.append(space.project(directions))
-                continue
-            for part in blocks(len(space), space.width):
-                places.append((space[part] - self.centre) @ directions)
-        return np.vstack(places)
-
-    def are_copies(self, first: Array, second: Array) -> Array:
-        copies = np.empty(len(first), bool)
-        for part in blocks(len(first), len(self.weights)):
-            gaps = rows_across(self.spaces, first[part]) - rows_across(self.spaces, second[part])
-            gaps *= self.weights
-            copies[part] = np.vecdot(gaps, gaps) <= 1
-        return copies
-
-
-def rows_across(tables: Sequence[Space | Array], rows: Array) -> Array:
-    """These rows of the tables, taken as one list."""
-    values = np.empty((len(rows), tables[0][:1].shape[1]))
-    start = 0
-    for table in tables:
-        here = (rows >= start) & (rows < start + len(table))
-        values[here] = table[rows[here] - start]
-        start += len(table)
-    return values
-
-
-def _column_medians(sample: Array) -> Array:
-    """The upper of the two middle values, which is quicker to find than their mean."""
-    return np.sort(sample, axis=0)[len(sample) // 2]
-
-
-def _tolerance(space: Space) -> float:
-    """The share of a typical row's length by which two copies may differ.
-
-    One text, encoded twice, differs by up to 0.4% if the model runs in float16, and by 3.5% in
-    bfloat16. Whole numbers and narrow rows do not come from such a model.
+    Its whole part says which cell the row is in. Its fraction says where in the cell the row lies
+    along `axis`. So sorting by the keys puts each cell's rows together, in order along that axis.
     """
-    values = space.points[:: 1 + len(space.points) // 50]
-    if space.width < EMBEDDING_WIDTH or np.array_equal(values, values.round()):
-        return 1e-6
-    # bfloat16 is the upper half of a float32. A round number such as 3/16 leaves more bits empty.
-    with np.errstate(over="ignore"):
-        bits = np.bitwise_or.reduce(values.astype(np.float32).view(np.uint32), axis=None)
-    is_bfloat16 = bits & 0x1FFFF == 0x10000
-    return 0.06 if is_bfloat16 else 0.01
+    shift = rng.random(AXES)
+    coordinates = projections / CELL_WIDTH + shift
+    hash_weights = rng.integers(1, MAX_HASH_WEIGHT, AXES)
+    cell_numbers = (np.floor(coordinates) @ hash_weights) % CELL_NUMBERS
+    within_cell = coordinates[:, axis] % 1
+    # Doubling leaves a gap after each cell, so the keys of two different cells are never close.
+    return 2 * cell_numbers + within_cell
+
+
+@dataclass(frozen=True)
+class Lineup:
+    """Rows in the order of their sort keys. A position is an index into that order."""
+
+    rows: Array  # the row at each position
+    keys: Array  # the key at each position
+    projections: Array  # indexed by row
+    scaled: ScaledRows  # indexed by row
+
+    def new_leaders(self) -> Array:
+        """Join the copies in the lineup, and return the row that leads each position's group."""
+        leader_at = self._join_runs()
+        leader_at = self._join_across_other_rows(leader_at)
+        return self.rows[leader_at]
+
+    def _join_runs(self) -> Array:
+        """Join each unbroken run of copies to its start. Returns each position's leader."""
+        positions = np.arange(len(self.rows))
+        copies_previous = np.append(False, self._are_copies(positions[:-1], positions[1:]))
+        run_start = np.maximum.accumulate(np.where(copies_previous, 0, positions))
+
+        # A row must also be a copy of its run's start. Otherwise a chain of near rows could join
+        # two rows that are far apart.
+        in_a_run = positions[copies_previous]
+        joining = in_a_run[self._are_copies(run_start[in_a_run], in_a_run)]
+        leader_at = positions.copy()
+        leader_at[joining] = run_start[joining]
+        return leader_at
+
+    def _join_across_other_rows(self, leader_at: Array) -> Array:
+        """Compare each of the runs' leaders with the next, then with the one after, and so on."""
+        run_leaders = np.flatnonzero(leader_at == np.arange(len(leader_at)))
+        for offset in range(1, WINDOW):
+            earlier = run_leaders[:-offset]
+            later = run_leaders[offset:]
+            is_close = self._have_close_keys(earlier, later)
+            if not is_close.any():
+                break  # the keys are sorted, so a larger offset finds nothing either
+            earlier = earlier[is_close]
+            later = later[is_close]
+
+            # Only a leader can be joined, and only if it is not about to join another row itself.
+            is_leader = leader_at[earlier] == earlier
+            could_join = is_leader & self._are_copies(earlier, later)
+            stays_leader = ~np.isin(earlier, later[could_join])
+            joins = could_join & stays_leader
+            leader_at[later[joins]] = earlier[joins]
+            leader_at = _follow_leaders(leader_at)
+        return leader_at
+
+    def _are_copies(self, earlier: Array, later: Array) -> Array:
+        """For each i, whether the rows at positions earlier[i] and later[i] are copies.
+
+        There are three tests, the cheapest first. Each sees only the pairs that passed the last.
+        """
+        passed = np.flatnonzero(self._have_close_keys(earlier, later))
+        passed = passed[self._have_close_projections(earlier[passed], later[passed])]
+        are_copies = np.zeros(len(earlier), bool)
+        earlier_rows = self.rows[earlier[passed]]
+        later_rows = self.rows[later[passed]]
+        are_copies[passed] = self.scaled.are_copies(earlier_rows, later_rows)
+        return are_copies
+
+    def _have_close_keys(self, earlier: Array, later: Array) -> Array:
+        return self.keys[later] - self.keys[earlier] < MAX_GAP_ON_ONE_AXIS / CELL_WIDTH
+
+    def _have_close_projections(self, earlier: Array, later: Array) -> Array:
+        gaps = self.projections[self.rows[earlier]] - self.projections[self.rows[later]]
+        return np.vecdot(gaps, gaps) < MAX_SQUARED_GAP_ON_ALL_AXES
+
+
+def _follow_leaders(leader_of: Array) -> Array:
+    """Where a leader has joined another group, move its followers to that group too."""
+    return leader_of[leader_of]
+
+
+def _first_row_of_group(leader_of: Array) -> Array:
+    """For each row, the lowest row number among the rows that have its leader."""
+    count = len(leader_of)
+    first_row_by_leader = np.full(count, count)
+    np.minimum.at(first_row_by_leader, leader_of, np.arange(count))
+    return first_row_by_leader[leader_of]

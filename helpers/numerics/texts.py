@@ -1,20 +1,20 @@
 """Turn texts into rows, with the user's own model."""
 
 from collections.abc import Callable, Mapping, Set
+from itertools import chain
 from typing import Any
 
 import numpy as np
 
 from helpers.numerics.arguments import Array, as_array
 
-Encode = Any  # a function from a list of texts to rows, or a model with a method for each role
+# A function from a list of texts to rows, or a model with `encode_query` and `encode_document`.
+Encode = Any
 
 
 def as_texts(values: Any, name: str) -> list[str]:
     """A list, an array or a column of texts, as a plain list."""
-    # Each of these can be looped over, but gives no texts in a fixed order: a dict gives its keys.
-    misleading = isinstance(values, str | bytes | Mapping | Set) or hasattr(values, "columns")
-    if misleading or not np.iterable(values):
+    if not _is_list_like(values):
         raise TypeError(f"with encode, {name} must be a list of texts, not {type(values).__name__}")
     texts = list(values)
     if not texts:
@@ -22,14 +22,32 @@ def as_texts(values: Any, name: str) -> list[str]:
     for row, text in enumerate(texts):
         if not isinstance(text, str):
             raise TypeError(f"with encode, {name} must be texts, but row {row} is {text!r:.40}")
-    return list(map(str, texts))
+    return list(map(str, texts))  # NumPy's strings become Python's
+
+
+def _is_list_like(values: Any) -> bool:
+    """Whether a loop over `values` gives its entries in a fixed order.
+
+    A string would give its letters, a dict its keys, and a data frame its column names.
+    A set has no fixed order.
+    """
+    is_data_frame = hasattr(values, "columns")
+    if is_data_frame or isinstance(values, str | bytes | Mapping | Set):
+        return False
+    return np.iterable(values)
 
 
 def encode_all(encode: Encode, anchors: list[str], *documents: list[str]) -> list[Array]:
-    """An array for each list. Each distinct text is encoded once for each role that it has."""
+    """A table of embeddings for the anchors, and one for each list of documents.
+
+    Each distinct text is encoded once. If the model treats queries and documents differently,
+    a text that is both is encoded once as each.
+    """
     if hasattr(encode, "encode_query") and hasattr(encode, "encode_document"):
-        queries = _encode_once(encode.encode_query, anchors)
-        return queries + _encode_once(encode.encode_document, *documents)
+        query_tables = _encode_once(encode.encode_query, anchors)
+        document_tables = _encode_once(encode.encode_document, *documents)
+        return [*query_tables, *document_tables]
+    # A whole model may be callable too, but calling it does not encode texts.
     if hasattr(encode, "encode") or not callable(encode):
         raise TypeError(
             "encode must be a function such as model.encode, or a model that has encode_query "
@@ -38,17 +56,29 @@ def encode_all(encode: Encode, anchors: list[str], *documents: list[str]) -> lis
     return _encode_once(encode, anchors, *documents)
 
 
-def _encode_once(encode: Callable[[list[str]], Any], *lists: list[str]) -> list[Array]:
-    distinct = list(dict.fromkeys(text for texts in lists for text in texts))
-    rows = as_array(encode(list(distinct)), "what encode returned", 2)
-    if len(rows) != len(distinct):
-        raise ValueError(f"encode was given {len(distinct)} texts, but returned {len(rows)} rows")
+def _encode_once(encode: Callable[[list[str]], Any], *text_lists: list[str]) -> list[Array]:
+    """A table for each list, from one call of `encode` on the distinct texts."""
+    distinct = list(dict.fromkeys(chain(*text_lists)))
+    answer = encode(distinct.copy())  # it may change the list that it is given
+    embeddings = as_array(answer, "what encode returned", 2)
+    if len(embeddings) != len(distinct):
+        raise ValueError(
+            f"encode was given {len(distinct)} texts, but returned {len(embeddings)} rows"
+        )
+
     row_of = {text: row for row, text in enumerate(distinct)}
-    return [rows[[row_of[text] for text in texts]] for texts in lists]
+    tables = []
+    for texts in text_lists:
+        rows = [row_of[text] for text in texts]
+        tables.append(embeddings[rows])
+    return tables
 
 
-def first_equal(*lists: list[str]) -> Array:
-    """For each text of the lists, taken as one: the place of the first text that equals it."""
-    first: dict[str, int] = {}
-    texts = [text for each in lists for text in each]
-    return np.array([first.setdefault(text, place) for place, text in enumerate(texts)])
+def first_equal(*text_lists: list[str]) -> Array:
+    """For each text of the lists, taken as one list: the row of the first text that equals it."""
+    first_row_of: dict[str, int] = {}
+    first_rows = []
+    for row, text in enumerate(chain(*text_lists)):
+        first_row = first_row_of.setdefault(text, row)
+        first_rows.append(first_row)
+    return np.array(first_rows)
