@@ -1,76 +1,115 @@
-"""Pairs in a domain's own form: images, sentences, film strips and the graph."""
+"""A grid of examples in a domain's own form: images, frames of a film, or sentences."""
 
 import textwrap
 from collections.abc import Mapping, Sequence
+from typing import TypeAlias
 
 import numpy as np
 from matplotlib.axes import Axes
-from matplotlib.collections import LineCollection
 from matplotlib.figure import Figure
 
-from helpers.draw.picture import CENTRED, ROLES, canvas, frame, look, picture, role
+from helpers.draw.picture import CENTRED, ROLES, canvas, frame, picture
 from helpers.numerics.arguments import Array
 
+Item: TypeAlias = Array | str
+Row: TypeAlias = Sequence[tuple[str, Item]]  # a (caption, item) for each cell
+
+ROW_NAME_WIDTH = 12  # in characters
+CAPTIONS_WIDTH = 100  # About this many characters fit across the figure.
+
 
 @picture
-def examples(
-    title: str, rows: Mapping[str, Sequence[tuple[str, Array | str]]]
-) -> tuple[Figure, str]:
-    """A grid of (caption, item). An item is a text, an image, or a flat square of pixels.
+def examples(title: str, rows: Mapping[str, Row]) -> tuple[Figure, str]:
+    """Draw a grid, from each row's name and its list of (caption, item).
 
+    An item is a text, an image, or a square image that was flattened to one dimension.
     Give one of the `ROLES` as the caption to frame the item in that role's style.
     """
-    columns = max(map(len, rows.values()))
-    all_text = all(isinstance(item, str) for row in rows.values() for _, item in row)
-    captioned = any(caption for row in rows.values() for caption, _ in row)
-    shapes = [np.shape(item) for row in rows.values() for _, item in row]
-    tall = max(shape[0] / shape[1] if len(shape) > 1 else 1 for shape in shapes)
-    height = 1.25 if all_text else min(1.85, 0.3 * captioned + 0.1 + 7.5 * tall / columns)
-    width = 9.6 if all_text else min(10, 1.6 + 1.8 * columns)
-    figure, told = canvas(title, width, 0.5 + height * len(rows)), []
-    for line, (name, row) in zip(figure.subplots(len(rows), columns, squeeze=False), rows.items()):
-        label = textwrap.fill(name, 12)
-        line[0].set_ylabel(label, rotation=0, ha="right", va="center", labelpad=10)
-        for axes in line[len(row) :]:
-            axes.set_axis_off()
-        for axes, (caption, item) in zip(line, row):
-            if isinstance(item, str):
-                text = textwrap.fill(item, 30 if all_text else 13)
-                axes.text(0.5, 0.5, text, **CENTRED)
-                axes.set_box_aspect(0.32 if all_text else 1)
-            else:
-                _image(axes, np.asarray(item))
-            axes.set_title(textwrap.fill(caption, 100 // columns + 1), size=10.5)
-            frame(axes, **ROLES[caption] | {"linewidth": 3} if caption in ROLES else {})
-        items = [f'{c} "{i}"' if isinstance(i, str) else c for c, i in row if c]
-        told.append(f"{name}: {', '.join(items) or f'{len(row)} images'}.".replace("\n", " "))
-    return figure, " ".join(told)
+    columns = max(len(row) for row in rows.values())
+    cells = [cell for row in rows.values() for cell in row]
+    only_text = all(isinstance(item, str) for _caption, item in cells)
+    if only_text:
+        width = 9.6
+        row_height = 1.25
+    else:
+        width = min(10, 1.6 + 1.8 * columns)
+        row_height = _image_row_height(cells, columns)
+
+    figure = canvas(title, width, height=0.5 + row_height * len(rows))
+    grid = figure.subplots(nrows=len(rows), ncols=columns, squeeze=False)
+    for row_axes, (name, row) in zip(grid, rows.items()):
+        wrapped_name = textwrap.fill(name, ROW_NAME_WIDTH)
+        row_axes[0].set_ylabel(wrapped_name, rotation=0, ha="right", va="center", labelpad=10)
+        for axes, (caption, item) in zip(row_axes, row):
+            _show_item(axes, item, wide_text=only_text)
+            _caption_and_frame(axes, caption, columns)
+        for unused_axes in row_axes[len(row) :]:
+            unused_axes.set_axis_off()
+    return figure, " ".join(_describe_row(name, row) for name, row in rows.items())
 
 
-def _image(axes: Axes, pixels: Array) -> None:
-    """Ink runs from 0 to 1, give or take some noise. Any other range is stretched to fit."""
-    image = pixels.reshape(round(pixels.size**0.5), -1) if pixels.ndim == 1 else pixels
-    low, high = (0, 1) if image.min() > -0.5 and image.max() < 1.5 else (image.min(), image.max())
-    axes.imshow(np.clip((image - low) / (float(high - low) or 1), 0, 1), "gray_r", vmin=0, vmax=1)
+def _image_row_height(cells: Row, columns: int) -> float:
+    """Return the inches that a row needs for the tallest image, a gap, and any captions."""
+    has_captions = any(caption for caption, _item in cells)
+    caption_height = 0.3 if has_captions else 0
+    tallest = max(_height_over_width(item) for _caption, item in cells)
+    image_height = 7.5 * tallest / columns  # The images share a width of about 7.5 inches.
+    return min(1.85, caption_height + 0.1 + image_height)
 
 
-@picture
-def graph(
-    title: str, places: Array, edges: Array, labels: Array, marked: Mapping[str, tuple[int, int]]
-) -> tuple[Figure, str]:
-    """A graph, with a line for each role in `marked` and its pair of nodes."""
-    figure = canvas(title, 9.8, 5.3)
-    axes, places, labels = figure.subplots(), np.asarray(places), np.asarray(labels)
-    axes.add_collection(LineCollection(list(places[edges]), color="#CCCCCC", linewidth=1))
-    for number, label in enumerate(np.unique(labels)):
-        members = places[labels == label]
-        axes.plot(*members.T, ls="", zorder=3, label=f"faction {label}", **look(number, 16))
-    for node, (x, y) in enumerate(places):
-        axes.text(x, y, str(node), color="white", size=9, weight="bold", **CENTRED)
-    told = [f"{name}: {a} and {b}" for name, (a, b) in marked.items()]
-    for text, (name, pair) in zip(told, marked.items()):
-        axes.plot(*places[list(pair)].T, label=text, lw=3, **role(name))
-    axes.set(aspect="equal")
-    axes.set_axis_off()
-    figure.legend(loc="outside right center", markerscale=0.6, handlelength=3, labelspacing=0.9)
-    return figure, f"A graph of {len(places)} nodes and {len(edges)} edges; {'; '.join(told)}."
+def _height_over_width(item: Item) -> float:
+    shape = np.shape(item)
+    if len(shape) < 2:  # Texts and flattened images are drawn square.
+        return 1
+    return shape[0] / shape[1]
+
+
+def _show_item(axes: Axes, item: Item, *, wide_text: bool) -> None:
+    """Show an image, or a text in a box that is either wide or square."""
+    if not isinstance(item, str):
+        _show_image(axes, np.asarray(item))
+    elif wide_text:
+        axes.text(0.5, 0.5, textwrap.fill(item, width=30), **CENTRED)
+        axes.set_box_aspect(0.32)
+    else:
+        axes.text(0.5, 0.5, textwrap.fill(item, width=13), **CENTRED)
+        axes.set_box_aspect(1)
+
+
+def _show_image(axes: Axes, image: Array) -> None:
+    """Pixels should run from 0 to 1, give or take some noise. Other ranges are rescaled to that."""
+    if image.ndim == 1:
+        side = round(image.size**0.5)
+        image = image.reshape(side, -1)
+
+    low = image.min()
+    high = image.max()
+    if low > -0.5 and high < 1.5:
+        low = 0
+        high = 1
+    span = 1.0 if high == low else float(high - low)
+    rescaled = np.clip((image - low) / span, 0, 1)
+    axes.imshow(rescaled, cmap="gray_r", vmin=0, vmax=1)
+
+
+def _caption_and_frame(axes: Axes, caption: str, columns: int) -> None:
+    caption_width = CAPTIONS_WIDTH // columns + 1
+    axes.set_title(textwrap.fill(caption, caption_width), size=10.5)
+    if caption in ROLES:
+        frame(axes, linewidth=3, **ROLES[caption])
+    else:
+        frame(axes)
+
+
+def _describe_row(name: str, row: Row) -> str:
+    """List a row's captions, each with its item if that is a text."""
+    parts = []
+    for caption, item in row:
+        if not caption:
+            continue
+        if isinstance(item, str):
+            parts.append(f'{caption} "{item}"')
+        else:
+            parts.append(caption)
+    contents = ", ".join(parts) if parts else f"{len(row)} images"
+    return f"{name}: {contents}.".replace("\n", " ")

@@ -1,25 +1,36 @@
 """Score matrices: the scores themselves, and the part that each cell plays."""
 
 from collections.abc import Mapping, Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
+from matplotlib.axes import Axes
 from matplotlib.colors import ListedColormap
 from matplotlib.figure import Figure
 from matplotlib.patches import Patch, Rectangle
 
-from helpers.draw.picture import CENTRED, GREEN, INK, VERMILION, canvas, picture
-from helpers.draw.scatter import PAIRS, scatter, scatter_legend
+from helpers.draw.coordinates import as_points
+from helpers.draw.picture import CENTRED, GREEN, INK, ROLES, canvas, on_one_line, picture
+from helpers.draw.scatter import PAIR_STYLES, add_legend, plot_clusters
 from helpers.numerics.arguments import Array, as_array
 from helpers.overlap import OverlapZone
 
+
+class CellStyle(NamedTuple):
+    label: str
+    colour: str
+
+
+# The matrices that `roles` draws hold these signs.
 SIGNS = {
-    "+": ("positive", GREEN),
-    "-": ("negative from the batch", "#DDDDDD"),
-    "q": ("negative from the queue", "#A8D5F2"),
-    "m": ("mined negative", "#E8C1D9"),
-    " ": ("not used", "white"),
+    "+": CellStyle("positive", GREEN),
+    "-": CellStyle("negative from the batch", "#DDDDDD"),
+    "q": CellStyle("negative from the queue", "#A8D5F2"),
+    "m": CellStyle("mined negative", "#E8C1D9"),
+    " ": CellStyle("not used", "white"),
 }
+NUMBER_OFFSET = 14  # An anchor's number is this many typographic points from its marker.
+OUTLINE_SIDE = 0.9  # A cell's side is 1, so the outlines of neighbouring cells do not touch.
 
 
 @picture
@@ -33,80 +44,171 @@ def batch_and_scores(
     scores: Array,
     false: Array,
 ) -> tuple[Figure, str]:
-    """The points in a batch's `rows`, each joined to its positive at the (x, y) in `copies`.
+    """Draw a batch in the plane, beside its matrix of `scores`.
 
-    Beside them is the matrix of `scores`, outlined where the matrix `false` is True.
+    The anchors are the points in `rows`. Each is joined to its positive, whose (x, y) is in
+    `copies`. The matrix `false` is True at the false negatives, whose scores are outlined.
     """
-    points, copies = as_array(points, "points", 2), as_array(copies, "copies", 2)
-    scores, false = as_array(scores, "scores", 2), np.asarray(false)
-    figure = canvas(title, 10.4, 6.1)
-    left, right = figure.subplots(1, 2)
-    description = scatter(left, points, labels, zone, {}, shown=rows)
-    link: dict[str, Any] = {"color": GREEN, "lw": 2.2, "marker": "o", "ms": 4}
-    bold = {"weight": "bold", "size": 12, **CENTRED}
-    for number, (point, copy) in enumerate(zip(points[rows], copies)):
-        left.plot(*np.transpose([point, copy]), markevery=[1], **link)
-        away = (point - copy) / (np.linalg.norm(point - copy) or 1)
-        left.annotate(str(number), point, 14 * away, textcoords="offset points", **bold)
-    left.plot([], label="from an anchor to its positive", **link)
-    left.plot([], **PAIRS["false"])
+    points = as_points(points, "points")
+    copies = as_points(copies, "copies")
+    scores = as_array(scores, "scores", 2)
+    is_false_negative = np.asarray(false)
 
-    middle = np.median(scores)
-    right.imshow(scores, "Greys", vmin=middle, vmax=middle + 2.5 * (scores.max() - middle))
-    for (i, j), score in np.ndenumerate(scores):
-        right.text(j, i, f"{score:z.1f}", size=9.5, color=INK, **CENTRED)
-        if i == j or false[i, j]:
-            edge, dashes = (GREEN, "-") if i == j else (VERMILION, "--")
-            corner = (j - 0.45, i - 0.45)
-            right.add_patch(Rectangle(corner, 0.9, 0.9, fill=False, ec=edge, ls=dashes, lw=2.4))
-    right.set(xticks=range(len(rows)), yticks=range(len(rows)))
+    figure = canvas(title, width=10.4, height=6.1)
+    left, right = figure.subplots(nrows=1, ncols=2)
+    left_description = plot_clusters(left, points, labels, zone, pairs={}, shown=rows)
+    _link_anchors_to_positives(left, anchors=points[rows], positives=copies)
+    left.plot([], **PAIR_STYLES["false"])  # It appears only in the legend, to explain the outlines.
+
+    batch_size = len(rows)
+    _plot_scores(right, scores, is_false_negative)
+    right.set(xticks=range(batch_size), yticks=range(batch_size))
     right.set(xlabel="candidate (the positives)", ylabel="anchor")
-    scatter_legend(figure, left, loc="outside lower center", ncols=5)
+    add_legend(figure, left, loc="outside lower center", ncols=5)
     return figure, (
-        f"{description} Beside it, the {len(rows)} by {len(rows)} score matrix, with the "
-        f"positives on the diagonal and {false.sum()} false negatives outlined."
+        f"{left_description} Beside it, the {batch_size} by {batch_size} score matrix, with the "
+        f"positives on the diagonal and {is_false_negative.sum()} false negatives outlined."
     )
+
+
+def _link_anchors_to_positives(axes: Axes, anchors: Array, positives: Array) -> None:
+    """Draw a line from each anchor to a dot at its positive, and number the anchors."""
+    style: dict[str, Any] = {"color": GREEN, "linewidth": 2.2, "marker": "o", "markersize": 4}
+    for number, (anchor, positive) in enumerate(zip(anchors, positives)):
+        x, y = np.transpose([anchor, positive])
+        axes.plot(x, y, markevery=[1], **style)  # Only end 1, the positive, gets the dot.
+        _number_anchor(axes, number, anchor, positive)
+    axes.plot([], label="from an anchor to its positive", **style)  # for the legend
+
+
+def _number_anchor(axes: Axes, number: int, anchor: Array, positive: Array) -> None:
+    """Write the number on the side that faces away from the positive, clear of the line."""
+    direction = anchor - positive
+    length = np.linalg.norm(direction)
+    if length > 0:
+        direction = direction / length
+    axes.annotate(
+        str(number),
+        xy=tuple(anchor),
+        xytext=tuple(NUMBER_OFFSET * direction),
+        textcoords="offset points",
+        weight="bold",
+        size=12,
+        **CENTRED,
+    )
+
+
+def _plot_scores(axes: Axes, scores: Array, is_false_negative: Array) -> None:
+    """Write each score in its cell, and shade those above the median."""
+    # Black stands for a score far above the highest, so that every cell's text stays legible.
+    white_score = np.median(scores)
+    black_score = white_score + 2.5 * (scores.max() - white_score)
+    axes.imshow(scores, cmap="Greys", vmin=white_score, vmax=black_score)
+    for (row, column), score in np.ndenumerate(scores):
+        axes.text(column, row, f"{score:z.1f}", size=9.5, color=INK, **CENTRED)
+        if row == column:
+            _outline_cell(axes, row, column, role="positive")
+        elif is_false_negative[row, column]:
+            _outline_cell(axes, row, column, role="false negative")
+
+
+def _outline_cell(axes: Axes, row: int, column: int, *, role: str) -> None:
+    corner = (column - OUTLINE_SIDE / 2, row - OUTLINE_SIDE / 2)
+    square = Rectangle(corner, OUTLINE_SIDE, OUTLINE_SIDE, fill=False, linewidth=2.4, **ROLES[role])
+    axes.add_patch(square)
 
 
 @picture
 def roles(
     title: str, matrices: Mapping[str, Array], names: Mapping[str, Any] | Sequence[Any] = ()
 ) -> tuple[Figure, str]:
-    """Matrices of "+" (positive), "-" (negative), "q" (queued), "m" (mined) and " " (not used).
+    """Draw matrices of "+" (positive), "-" (negative), "q" (queued), "m" (mined) and " " (unused).
 
-    `names` gives each matrix its (row names, column names), in order or by the matrix's name.
-    Otherwise they are numbered.
+    `names` holds each matrix's (row names, column names), either in a list in the matrices' order
+    or in a dict by the matrix's name. A matrix that has none gets numbers.
     """
     matrices = {name: np.asarray(matrix) for name, matrix in matrices.items()}
-    names = names if isinstance(names, Mapping) else dict(zip(matrices, names or ()))
-    tallest, widths = max(map(len, matrices.values())), [m.shape[1] for m in matrices.values()]
-    # In inches, so that the cells of every matrix are one size.
-    gap, above, below = 0.7, 0.75 + 0.2 * max(name.count("\n") for name in matrices), 1.0
-    cell = min(0.45, (10 - gap * (len(widths) + 0.3)) / sum(widths))
-    needed = cell * sum(widths) + gap * (len(widths) + 0.3)
-    width, height = max(6.5, needed), above + cell * tallest + below
-    figure, left, row = canvas(title, width, height, fitted=False), gap + (width - needed) / 2, []
-    for down, across in (cell * np.array(matrix.shape) for matrix in matrices.values()):
-        box = left / width, 1 - (above + down) / height, across / width, down / height
-        row.append(figure.add_axes(box))
-        left += across + gap
-    colours = ListedColormap([colour for _, colour in SIGNS.values()])
-    for axes, (name, matrix) in zip(row, matrices.items()):
-        codes = np.vectorize(list(SIGNS).index)(matrix)
-        axes.pcolormesh(codes, cmap=colours, vmin=0, vmax=len(SIGNS) - 1, ec="white", lw=1.5)
-        for (i, j), role in np.ndenumerate(matrix):
-            axes.text(j + 0.5, i + 0.5, str(role).replace("-", "−"), **CENTRED)
-        axes.set(title=name, aspect="equal", xlabel="candidates", ylim=(len(matrix), 0))
-        rows, columns = names.get(name) or map(range, matrix.shape)
-        axes.set_yticks(np.arange(len(rows)) + 0.5, map(str, rows))
-        axes.set_xticks(np.arange(len(columns)) + 0.5, map(str, columns))
-        axes.tick_params(length=0, labelsize=9)
-        axes.spines[:].set_visible(False)
-    row[0].set_ylabel("anchors")
-    used = {role for matrix in matrices.values() for role in matrix.flat}
-    keys = [Patch(fc=c, ec="#AAAAAA", label=name) for r, (name, c) in SIGNS.items() if r in used]
-    figure.legend(handles=keys, loc="lower center", ncols=4)
-    told = [
-        f"{name} ({len(m)} by {m.shape[1]})".replace("\n", ", ") for name, m in matrices.items()
-    ]
-    return figure, f"Score matrices with each cell's role: {'; '.join(told)}."
+    if not isinstance(names, Mapping):
+        names = dict(zip(matrices, names or ()))
+
+    figure = _lay_out_matrices(title, matrices)
+    descriptions = []
+    for axes, (name, matrix) in zip(figure.axes, matrices.items()):
+        row_count, column_count = matrix.shape
+        numbers = (range(row_count), range(column_count))
+        row_names, column_names = names.get(name) or numbers
+        _plot_signs(axes, matrix)
+        _name_rows_and_columns(axes, row_names, column_names)
+        axes.set(title=name, xlabel="candidates")
+        descriptions.append(f"{on_one_line(name)} ({row_count} by {column_count})")
+    figure.axes[0].set_ylabel("anchors")
+    _add_legend_of_signs(figure, matrices)
+    return figure, f"Score matrices with each cell's role: {'; '.join(descriptions)}."
+
+
+def _lay_out_matrices(title: str, matrices: Mapping[str, Array]) -> Figure:
+    """Make a figure with a panel for each matrix, sized so that all their cells are one size."""
+    most_rows = max(len(matrix) for matrix in matrices.values())
+    total_columns = sum(matrix.shape[1] for matrix in matrices.values())
+    extra_title_lines = max(name.count("\n") for name in matrices)
+
+    # These sizes are in inches. Each matrix has a gap on its left, and the last a small one after.
+    gap = 0.7
+    all_gaps = gap * (len(matrices) + 0.3)
+    top_margin = 0.75 + 0.2 * extra_title_lines
+    bottom_margin = 1.0
+    cell = min(0.45, (10 - all_gaps) / total_columns)  # Cells shrink to fit in 10 inches.
+    used_width = cell * total_columns + all_gaps
+    width = max(6.5, used_width)  # The title and the legend need 6.5.
+    height = top_margin + cell * most_rows + bottom_margin
+    figure = canvas(title, width, height, fitted=False)
+
+    # The panels are centred, with their tops level. Matplotlib takes fractions of the figure.
+    left = gap + (width - used_width) / 2
+    for matrix in matrices.values():
+        panel_height = cell * matrix.shape[0]
+        panel_width = cell * matrix.shape[1]
+        bottom = 1 - (top_margin + panel_height) / height
+        figure.add_axes((left / width, bottom, panel_width / width, panel_height / height))
+        left += panel_width + gap
+    return figure
+
+
+def _plot_signs(axes: Axes, matrix: Array) -> None:
+    """Write each sign in a cell of its colour."""
+    colours = ListedColormap([style.colour for style in SIGNS.values()])
+    number_of_sign = np.vectorize(list(SIGNS).index)
+    axes.pcolormesh(
+        number_of_sign(matrix),
+        cmap=colours,
+        vmin=0,
+        vmax=len(SIGNS) - 1,
+        edgecolor="white",
+        linewidth=1.5,
+    )
+    for (row, column), sign in np.ndenumerate(matrix):
+        text = str(sign).replace("-", "−")  # A hyphen looks too short beside a plus.
+        axes.text(column + 0.5, row + 0.5, text, **CENTRED)
+    first_row_on_top = (len(matrix), 0)
+    axes.set(aspect="equal", ylim=first_row_on_top)
+    axes.spines[:].set_visible(False)
+
+
+def _name_rows_and_columns(
+    axes: Axes, row_names: Sequence[Any], column_names: Sequence[Any]
+) -> None:
+    row_middles = np.arange(len(row_names)) + 0.5
+    column_middles = np.arange(len(column_names)) + 0.5
+    axes.set_yticks(row_middles, labels=[str(name) for name in row_names])
+    axes.set_xticks(column_middles, labels=[str(name) for name in column_names])
+    axes.tick_params(length=0, labelsize=9)
+
+
+def _add_legend_of_signs(figure: Figure, matrices: Mapping[str, Array]) -> None:
+    """Explain only the signs that the matrices use."""
+    used_signs = {sign for matrix in matrices.values() for sign in matrix.flat}
+    handles = []
+    for sign, style in SIGNS.items():
+        if sign in used_signs:
+            handles.append(Patch(facecolor=style.colour, edgecolor="#AAAAAA", label=style.label))
+    figure.legend(handles=handles, loc="lower center", ncols=4)

@@ -1,6 +1,10 @@
-"""The whole of contrastive training in one picture. It is a sketch, and shows no results."""
+"""The whole of contrastive training in one picture. It is a sketch, and shows no results.
 
-from typing import Any
+Four views cross the picture from left to right, each on a row of its own. Every position and size
+is in inches, and positions are measured from the lower left corner.
+"""
+
+from typing import Any, NamedTuple
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -9,36 +13,71 @@ from matplotlib.patches import FancyBboxPatch, Rectangle
 from PIL import Image
 
 from helpers.domains.images import load_photos
-from helpers.draw.picture import CENTRED, COLOURS, GREY, INK, ROLES, canvas, picture
+from helpers.draw.picture import CENTRED, COLOURS, DPI, GREY, INK, ROLES, canvas, picture
 from helpers.numerics.arguments import Array
 
-# Places are in inches, from the figure's lower left corner.
-WIDTH, HEIGHT = 10, 5.2
-INPUTS, VIEWS, ENCODER, EMBEDDINGS, SCORES, LOSS = 0.9, 3.0, 4.6, 6.1, 7.7, 9.3
-ROWS = (3.85, 2.95, 1.95, 1.05)
-SIDE = 0.76  # of a view
-PARTS = ("anchor", "positive", "negative", "negative")
-# Each embedding is sketched as an arrow, at this angle to the anchor's.
-ANGLES = np.arccos([1, 0.8, 0.5, -0.2])
+WIDTH = 10
+HEIGHT = 5.2
+
+# These are the middles of the columns.
+INPUTS_X = 0.9
+VIEWS_X = 3.0
+ENCODER_X = 4.6
+EMBEDDINGS_X = 6.1
+SCORES_X = 7.7
+LOSS_X = 9.3
+
+HEADINGS_Y = 4.55
+PHOTO_HEIGHT = 0.76
+INPUT_WIDTH = 1.5 * PHOTO_HEIGHT
+VIEW_WIDTH = PHOTO_HEIGHT
+CROP_SIDE = 150  # in the photo's pixels
+EMBEDDING_LENGTH = 0.55  # Each embedding is sketched as an arrow.
+
+
+class View(NamedTuple):
+    """One row of the sketch."""
+
+    role: str
+    photo: str  # the name of the photo that the view is cropped from
+    top: int  # where the crop starts, in the photo's pixels
+    left: int
+    cosine: float  # between its embedding and the anchor's
+    y: float  # the middle of the row
+
+
+VIEWS = (
+    View("anchor", "cat", top=20, left=60, cosine=1, y=3.85),
+    View("positive", "cat", top=50, left=110, cosine=0.8, y=2.95),
+    View("negative", "coffee", top=10, left=70, cosine=0.5, y=1.95),
+    View("negative", "rocket", top=50, left=75, cosine=-0.2, y=1.05),
+)
+# The cat is drawn once, halfway between its two views.
+INPUT_Y = {"cat": (VIEWS[0].y + VIEWS[1].y) / 2, "coffee": VIEWS[2].y, "rocket": VIEWS[3].y}
 
 
 @picture
 def machine(title: str) -> tuple[Figure, str]:
-    """Three photos become views, embeddings, scores and a loss, which changes the encoder."""
+    """Sketch how photos become views, embeddings, scores and a loss, which changes the encoder."""
     figure = canvas(title, WIDTH, HEIGHT, fitted=False)
-    axes = figure.add_axes((0, 0, 1, 1))
-    columns = {INPUTS: "inputs", VIEWS: "views", EMBEDDINGS: "embeddings", SCORES: "scores"}
-    for x, name in columns.items():
-        axes.text(x, 4.55, name, weight="bold", **CENTRED)
-    _inputs_and_views(axes)
-    _box(axes, ENCODER, 0.85, bottom=0.7, top=4.2, text="encoder")
-    _embeddings_and_scores(axes)
-    _box(axes, LOSS, 1.1, bottom=0.7, top=3.3, text="loss")
-    axes.text(LOSS, 1.45, "low when\nthe positive\nscores highest", size=9.5, **CENTRED)
-    axes.plot([LOSS, LOSS, ENCODER], [0.65, 0.25, 0.25], color=COLOURS[0])
-    _arrow(axes, (ENCODER, 0.24), (ENCODER, 0.65), COLOURS[0])
-    feedback = "training changes the encoder to lower the loss"
-    axes.text((ENCODER + LOSS) / 2, 0.4, feedback, color=COLOURS[0], **CENTRED)
+    axes = figure.add_axes((0, 0, 1, 1))  # It fills the figure.
+    _headings(axes)
+
+    photos = load_photos()
+    for name, y in INPUT_Y.items():
+        _photo(axes, photos[name], INPUTS_X, y, width=INPUT_WIDTH)
+    for view in VIEWS:
+        _cropped_view(axes, view, photos[view.photo])
+
+    _box(axes, "encoder", ENCODER_X, width=0.85, bottom=0.7, top=4.2)
+    for view in VIEWS:
+        _embedding(axes, view)
+        _score(axes, view)
+
+    _box(axes, "loss", LOSS_X, width=1.1, bottom=0.7, top=3.3)
+    axes.text(LOSS_X, 1.45, "low when\nthe positive\nscores highest", size=9.5, **CENTRED)
+    _feedback(axes)
+
     axes.set(xlim=(0, WIDTH), ylim=(0, HEIGHT))
     axes.set_axis_off()
     return figure, (
@@ -48,56 +87,103 @@ def machine(title: str) -> tuple[Figure, str]:
     )
 
 
-def _inputs_and_views(axes: Axes) -> None:
-    photos = load_photos()
-    cat, cup, rocket = photos["cat"], photos["coffee"], photos["rocket"]
-    between = (ROWS[0] + ROWS[1]) / 2
-    sources = [(cat, between), (cat, between), (cup, ROWS[2]), (rocket, ROWS[3])]
-    for photo, y in sources[1:]:
-        _photo(axes, photo, INPUTS, y, width=1.5 * SIDE)
-    views = [cat[20:170, 60:210], cat[50:200, 110:260], cup[10:160, 70:220], rocket[50:, 75:225]]
-    for view, (_, source_y), y, part in zip(views, sources, ROWS, PARTS):
-        _arrow(axes, (INPUTS + 0.62, source_y), (VIEWS - 1.15, y))
-        _photo(axes, view, VIEWS, y, width=SIDE)
-        corner = (VIEWS - SIDE / 2, y - SIDE / 2)
-        axes.add_patch(Rectangle(corner, SIDE, SIDE, fill=False, lw=3, **ROLES[part]))
-        axes.text(VIEWS - 0.45, y, part, ha="right", va="center", size=10)
-        _arrow(axes, (VIEWS + 0.48, y), (ENCODER - 0.5, y))
+def _headings(axes: Axes) -> None:
+    columns = {"inputs": INPUTS_X, "views": VIEWS_X, "embeddings": EMBEDDINGS_X, "scores": SCORES_X}
+    for heading, x in columns.items():
+        axes.text(x, HEADINGS_Y, heading, weight="bold", **CENTRED)
 
 
-def _embeddings_and_scores(axes: Axes) -> None:
-    for y, part, angle in zip(ROWS, PARTS, ANGLES):
-        colour = ROLES[part]["color"]
-        _arrow(axes, (ENCODER + 0.5, y), (EMBEDDINGS - 0.45, y))
-        tail = np.array([EMBEDDINGS - 0.2, y - 0.2])
-        tip = tail + 0.55 * np.array([np.cos(angle), np.sin(angle)])
-        if part == "anchor":
-            _arrow(axes, tail + [0, 0.2], tip + [0, 0.2], colour, lw=2.5)
-            axes.text(SCORES, y, "cosine with\nthe anchor", size=10, **CENTRED)
-            continue
-        axes.plot([tail[0], tail[0] + 0.55], [tail[1], tail[1]], color="#CCCCCC")
-        _arrow(axes, tail, tip, colour, lw=2.5)
-        _arrow(axes, (EMBEDDINGS + 0.5, y), (SCORES - 0.45, y))
-        axes.text(SCORES, y, f"{np.cos(angle):.1f}".replace("-", "−"), size=14, **CENTRED)
-        _arrow(axes, (SCORES + 0.45, y), (LOSS - 0.62, y))
+def _cropped_view(axes: Axes, view: View, photo: Array) -> None:
+    """Draw the crop in its role's frame, with an arrow from its photo and one to the encoder."""
+    _arrow(axes, (INPUTS_X + 0.62, INPUT_Y[view.photo]), (VIEWS_X - 1.15, view.y))
+
+    rows = slice(view.top, view.top + CROP_SIDE)
+    columns = slice(view.left, view.left + CROP_SIDE)
+    _photo(axes, photo[rows, columns], VIEWS_X, view.y, width=VIEW_WIDTH)
+    corner = (VIEWS_X - VIEW_WIDTH / 2, view.y - PHOTO_HEIGHT / 2)
+    style = ROLES[view.role]
+    axes.add_patch(Rectangle(corner, VIEW_WIDTH, PHOTO_HEIGHT, fill=False, linewidth=3, **style))
+    axes.text(VIEWS_X - 0.45, view.y, view.role, ha="right", va="center", size=10)
+
+    _arrow(axes, (VIEWS_X + 0.48, view.y), (ENCODER_X - 0.5, view.y))
 
 
-def _photo(axes: Axes, photo: Array, x: float, y: float, width: float) -> None:
-    """Drawn in few colours, which keeps the notebook small."""
-    size = (round(120 * width), round(120 * SIDE))
-    small = Image.fromarray((255 * photo).astype(np.uint8)).resize(size)
-    extent = (x - width / 2, x + width / 2, y - SIDE / 2, y + SIDE / 2)
-    pixels = np.asarray(small.quantize(64).convert("RGB"))
+def _embedding(axes: Axes, view: View) -> None:
+    """Draw the embedding as an arrow. The anchor's is level, and the others turn away from it."""
+    _arrow(axes, (ENCODER_X + 0.5, view.y), (EMBEDDINGS_X - 0.45, view.y))
+
+    tail_x = EMBEDDINGS_X - 0.2
+    if view.role == "anchor":
+        tail_y = view.y
+    else:
+        # This arrow points upwards, so it starts lower. A faint line repeats the anchor's arrow.
+        tail_y = view.y - 0.2
+        axes.plot([tail_x, tail_x + EMBEDDING_LENGTH], [tail_y, tail_y], color="#CCCCCC")
+
+    angle = np.arccos(view.cosine)
+    tip_x = tail_x + EMBEDDING_LENGTH * np.cos(angle)
+    tip_y = tail_y + EMBEDDING_LENGTH * np.sin(angle)
+    colour = ROLES[view.role]["color"]
+    _arrow(axes, (tail_x, tail_y), (tip_x, tip_y), colour=colour, linewidth=2.5)
+
+
+def _score(axes: Axes, view: View) -> None:
+    """Write a candidate's score on its way to the loss. The anchor's row says what a score is."""
+    if view.role == "anchor":
+        axes.text(SCORES_X, view.y, "cosine with\nthe anchor", size=10, **CENTRED)
+        return
+    _arrow(axes, (EMBEDDINGS_X + 0.5, view.y), (SCORES_X - 0.45, view.y))
+    score = f"{view.cosine:.1f}".replace("-", "−")
+    axes.text(SCORES_X, view.y, score, size=14, **CENTRED)
+    _arrow(axes, (SCORES_X + 0.45, view.y), (LOSS_X - 0.62, view.y))
+
+
+def _feedback(axes: Axes) -> None:
+    """Draw an arrow that goes down from the loss, along the bottom, and up to the encoder."""
+    colour = COLOURS[0]
+    axes.plot([LOSS_X, LOSS_X, ENCODER_X], [0.65, 0.25, 0.25], color=colour)
+    _arrow(axes, (ENCODER_X, 0.24), (ENCODER_X, 0.65), colour=colour)
+    text = "training changes the encoder to lower the loss"
+    axes.text((ENCODER_X + LOSS_X) / 2, 0.4, text, color=colour, **CENTRED)
+
+
+def _photo(axes: Axes, photo: Array, x: float, y: float, *, width: float) -> None:
+    """Draw a photo centred on (x, y). It is reduced to 64 colours, to keep the notebook small."""
+    image = Image.fromarray((255 * photo).astype(np.uint8))
+    size_in_pixels = (round(DPI * width), round(DPI * PHOTO_HEIGHT))
+    reduced = image.resize(size_in_pixels).quantize(colors=64)
+    pixels = np.asarray(reduced.convert("RGB"))
+    extent = (x - width / 2, x + width / 2, y - PHOTO_HEIGHT / 2, y + PHOTO_HEIGHT / 2)
     axes.imshow(pixels, extent=extent, interpolation="nearest")
 
 
-def _box(axes: Axes, x: float, width: float, bottom: float, top: float, text: str) -> None:
-    corner = (x - width / 2, bottom)
-    style = "round,pad=0.03,rounding_size=0.1"
-    axes.add_patch(FancyBboxPatch(corner, width, top - bottom, style, fc="#EEEEEE", ec=INK))
+def _box(axes: Axes, text: str, x: float, *, width: float, bottom: float, top: float) -> None:
+    """Draw a rounded box centred on x, with the text in its middle."""
+    box = FancyBboxPatch(
+        (x - width / 2, bottom),
+        width=width,
+        height=top - bottom,
+        boxstyle="round,pad=0.03,rounding_size=0.1",
+        facecolor="#EEEEEE",
+        edgecolor=INK,
+    )
+    axes.add_patch(box)
     axes.text(x, (bottom + top) / 2, text, weight="bold", **CENTRED)
 
 
-def _arrow(axes: Axes, start: Any, end: Any, colour: str = GREY, lw: float = 1.2) -> None:
-    style = {"arrowstyle": "-|>", "color": colour, "lw": lw, "shrinkA": 0, "shrinkB": 0}
-    axes.annotate("", end, start, arrowprops=style)
+def _arrow(
+    axes: Axes,
+    start: tuple[float, float],
+    end: tuple[float, float],
+    *,
+    colour: str = GREY,
+    linewidth: float = 1.2,
+) -> None:
+    style: dict[str, Any] = {
+        "arrowstyle": "-|>",
+        "color": colour,
+        "linewidth": linewidth,
+        "shrinkA": 0,  # The arrow reaches both ends, with no gap.
+        "shrinkB": 0,
+    }
+    axes.annotate("", xy=end, xytext=start, arrowprops=style)

@@ -1,4 +1,8 @@
-"""The course's look, and a figure that has alt text and shows before a notebook is run."""
+"""What every figure shares: the course's style, and the Picture that a notebook displays.
+
+A figure function starts with `canvas`, draws on it, and returns the figure with a description.
+The `picture` decorator applies the style, and turns those two into a Picture with alt text.
+"""
 
 import base64
 import html
@@ -9,19 +13,23 @@ from functools import wraps
 from typing import Any, ParamSpec, get_origin
 
 import matplotlib.style
-import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
-from PIL import Image, ImageColor
+from PIL import Image
 
+from helpers.draw.palette import with_palette
 from helpers.overlap import OverlapZone
 
-# From the colour-blind-safe palettes of Okabe and Ito, and of Paul Tol. Green and vermilion are
-# kept for positives and for a rule's mistakes. Every colour is backed by a shape or a line style.
-GREEN, VERMILION, INK, GREY = "#009E73", "#D55E00", "#222222", "#808080"
-COLOURS = ("#0072B2", "#CC79A7", "#8C6D31", "#56B4E9", "#332288")
-# How each part that an item, a pair or a line can play is drawn.
+# These come from the colour-blind-safe palettes of Okabe and Ito, and of Paul Tol.
+# Every colour is backed by a marker's shape or a line style.
+GREEN = "#009E73"  # only for positives
+VERMILION = "#D55E00"  # only for a rule's mistakes
+INK = "#222222"
+GREY = "#808080"
+COLOURS = ("#0072B2", "#CC79A7", "#8C6D31", "#56B4E9", "#332288")  # for classes and series
+
+# A role is the part that an item, a pair or a line plays in training.
 ROLES: dict[str, dict[str, Any]] = {
     "anchor": {"color": INK, "linestyle": "-"},
     "positive": {"color": GREEN, "linestyle": "-"},
@@ -30,11 +38,16 @@ ROLES: dict[str, dict[str, Any]] = {
     "false negative": {"color": VERMILION, "linestyle": "--"},
     "hard negative": {"color": INK, "linestyle": "-"},
 }
-MARKERS = {"o": 1, "s": 0.9, "^": 1.25, "D": 0.85, "v": 1.25}  # scaled to look equally large
-LOOKS = len(COLOURS) * len(MARKERS)
-CENTRED: dict[str, Any] = {"ha": "center", "va": "center"}
+
+# Each marker's size is multiplied by its scale, so that all of them look equally large.
+MARKER_SCALES = {"o": 1, "s": 0.9, "^": 1.25, "D": 0.85, "v": 1.25}
+DISTINCT_CLASS_STYLES = len(COLOURS) * len(MARKER_SCALES)
+
+CENTRED: dict[str, Any] = {"ha": "center", "va": "center"}  # options for a text
+DPI = 120  # pixels per inch in the stored image
+DISPLAYED_DPI = 88  # Pages show the image smaller than it is stored, which keeps it sharp.
 STYLE = {
-    "figure.dpi": 120,
+    "figure.dpi": DPI,
     "figure.constrained_layout.h_pad": 0.08,
     "figure.constrained_layout.w_pad": 0.08,
     "font.size": 11,
@@ -45,97 +58,127 @@ STYLE = {
     "figure.titleweight": "bold",
     "legend.frameon": False,
     "legend.fontsize": 10,
-    "text.parse_math": False,  # a dollar sign in a name is a dollar sign
+    "text.parse_math": False,  # A dollar sign in a name does not start a formula.
 }
+
 P = ParamSpec("P")
 
 
 class Picture:
-    """A finished figure. `figure` is the Matplotlib one, and `png` its bytes."""
+    """A finished figure. `figure` is Matplotlib's, `png` is its bytes and `alt` is its alt text."""
 
     def __init__(self, figure: Figure, alt: str) -> None:
-        self.figure, self.alt = figure, alt
-        canvas, file = FigureCanvasAgg(figure), io.BytesIO()
-        canvas.draw()
-        pixels = Image.frombuffer("RGBA", canvas.get_width_height(), canvas.buffer_rgba())
-        _with_palette(pixels.convert("RGB")).save(file, "png")
-        self.png = file.getvalue()
+        self.figure = figure
+        self.alt = alt
+        self.png = _as_png(figure)
 
     @property
     def url(self) -> str:
-        return "data:image/png;base64," + base64.b64encode(self.png).decode()
+        """The whole image as a data URL, to be the `src` of an <img>."""
+        return "data:image/png;base64," + self._base64()
+
+    def _base64(self) -> str:
+        return base64.b64encode(self.png).decode()
 
     def _repr_mimebundle_(self, **_: Any) -> dict[str, Any]:
-        # Only an <img> carries alt text. The bare PNG is for viewers that strip inline images.
-        url, width = self.url, round(88 * self.figure.get_figwidth())
+        """Jupyter calls this to display the picture, and shows the richest format that it can."""
+        width = round(DISPLAYED_DPI * self.figure.get_figwidth())
         tag = (
-            f'<img src="{url}" alt="{html.escape(self.alt)}" '
+            f'<img src="{self.url}" alt="{html.escape(self.alt)}" '
             f'width="{width}" style="max-width:100%;height:auto">'
         )
-        return {"text/html": tag, "image/png": url.partition(",")[2], "text/plain": self.alt}
+        # Only an <img> carries alt text. The bare PNG is for viewers that strip inline images.
+        return {"text/html": tag, "image/png": self._base64(), "text/plain": self.alt}
 
 
-def _with_palette(image: Image.Image) -> Image.Image:
-    """The same picture in a third of the bytes. Pillow's own palettes would tint the flat fills."""
-    counted = image.getcolors(20_000)
-    if not counted:  # only a photo has more colours, and it needs them
-        return image
-    colours = np.array([colour for _, colour in sorted(counted, reverse=True)])
-    # The commonest colours and the course's own are kept exactly. The rest cover the blended edges.
-    strip = Image.fromarray(colours[None].astype(np.uint8))
-    blends = strip.quantize(200, Image.Quantize.MAXCOVERAGE)
-    own = [ImageColor.getrgb(colour) for colour in (GREEN, VERMILION, *COLOURS)]
-    palette = np.vstack([colours[:40], own, np.reshape(blends.getpalette() or [], (-1, 3))[:200]])
-    entry = np.zeros(2**24, np.uint8)  # for each colour, read as one number
-    gaps = (palette**2).sum(axis=1) - 2.0 * colours @ palette.T
-    entry[colours @ [1, 2**8, 2**16]] = gaps.argmin(axis=1)
-    pixels = np.frombuffer(image.tobytes("raw", "RGBX"), "<u4") & 2**24 - 1
-    small = Image.fromarray(entry[pixels].reshape(image.height, -1))
-    small.putpalette(palette.ravel().tolist())
-    return small
+def _as_png(figure: Figure) -> bytes:
+    renderer = FigureCanvasAgg(figure)
+    renderer.draw()
+    image = Image.frombuffer("RGBA", renderer.get_width_height(), renderer.buffer_rgba())
+    image = with_palette(image.convert("RGB"), keep=[GREEN, VERMILION, *COLOURS])
+    file = io.BytesIO()
+    image.save(file, format="png")
+    return file.getvalue()
 
 
 def picture(draw: Callable[P, tuple[Figure, str]]) -> Callable[P, Picture]:
-    """Turn a function that returns (figure, description) into one that returns a Picture."""
+    """Turn a function that returns (figure, description) into one that returns a Picture.
+
+    The function runs in the course's style, whatever Matplotlib settings the user has.
+    """
     signature = inspect.signature(draw)
 
     @wraps(draw)
-    def styled(*args: P.args, **kwargs: P.kwargs) -> Picture:
-        for name, value in signature.bind(*args, **kwargs).arguments.items():
-            kind = signature.parameters[name].annotation
-            if get_origin(kind) is Mapping and not hasattr(value, "items"):
-                raise TypeError(f"{name} must be a dict, with a name for each part of the figure")
-            if kind is OverlapZone and not isinstance(value, OverlapZone):
-                raise TypeError(f"{name} must come from overlap_zone()")
+    def draw_in_style(*args: P.args, **kwargs: P.kwargs) -> Picture:
+        arguments = signature.bind(*args, **kwargs).arguments
+        for name, value in arguments.items():
+            _check_argument(name, value, signature.parameters[name].annotation)
+
         with matplotlib.style.context(STYLE, after_reset=True):
             figure, description = draw(*args, **kwargs)
-            return Picture(figure, f"{figure.get_suptitle()}. {description}")
+            return Picture(figure, alt=f"{figure.get_suptitle()}. {description}")
 
-    vars(styled)["__signature__"] = signature.replace(return_annotation=Picture)  # for help()
-    return styled
+    # This makes help() say that the function returns a Picture.
+    vars(draw_in_style)["__signature__"] = signature.replace(return_annotation=Picture)
+    return draw_in_style
+
+
+def _check_argument(name: str, value: Any, annotation: Any) -> None:
+    """Refuse a value that is annotated as a Mapping or an OverlapZone, but is something else."""
+    if get_origin(annotation) is Mapping and not hasattr(value, "items"):
+        raise TypeError(f"{name} must be a dict, with a name for each part of the figure")
+    if annotation is OverlapZone and not isinstance(value, OverlapZone):
+        raise TypeError(f"{name} must come from overlap_zone()")
 
 
 def canvas(title: str, width: float, height: float, *, fitted: bool = True) -> Figure:
-    """A titled figure. Fitting the layout doubles the drawing time, so sliders go without."""
-    figure = Figure((width, height), layout="compressed" if fitted else None)
+    """Make an empty figure with a title. Its size is in inches.
+
+    If it is `fitted`, Matplotlib arranges the panels so that nothing overlaps. That doubles the
+    drawing time, so the figures that sliders show place their panels themselves.
+    """
+    layout = "compressed" if fitted else None
+    figure = Figure(figsize=(width, height), layout=layout)
     figure.suptitle(title)
     return figure
 
 
-def frame(axes: Axes, **style: Any) -> None:
-    """A plain box around a panel, with no ticks."""
+def row_of_axes(figure: Figure, count: int, **options: Any) -> list[Axes]:
+    """Add `count` panels side by side. The options are those of `Figure.subplots`."""
+    grid = figure.subplots(nrows=1, ncols=count, squeeze=False, **options)
+    return list(grid[0])
+
+
+def frame(axes: Axes, **line_style: Any) -> None:
+    """Put a box around a panel, and remove its ticks. The box is light grey by default."""
+    line_style.setdefault("color", "#CCCCCC")
     axes.set(xticks=[], yticks=[])
-    axes.spines[:].set(visible=True, **{"color": "#CCCCCC"} | style)
+    axes.spines[:].set(visible=True, **line_style)
 
 
-def role(name: str) -> dict[str, Any]:
-    """The colour and line style of a role."""
-    if name not in ROLES:
-        raise ValueError(f"no role is called {name!r}; choose from {list(ROLES)}")
-    return ROLES[name]
+def role_style(role: str) -> dict[str, Any]:
+    """Return the colour and line style of one of the `ROLES`."""
+    if role not in ROLES:
+        raise ValueError(f"no role is called {role!r}; choose from {list(ROLES)}")
+    return ROLES[role]
 
 
-def look(number: int, size: float) -> dict[str, Any]:
-    """The colour and marker of a class or a series."""
-    marker = list(MARKERS)[(number + number // 5) % 5]
-    return {"color": COLOURS[number % 5], "marker": marker, "ms": size * MARKERS[marker]}
+def class_style(number: int, *, size: float) -> dict[str, Any]:
+    """Return the colour and marker of the class, or the series, with this number.
+
+    Each time that the colours start again, the markers shift by one. So every combination of a
+    colour and a marker is used before any is repeated.
+    """
+    shift, colour_number = divmod(number, len(COLOURS))
+    markers = list(MARKER_SCALES)
+    marker = markers[(number + shift) % len(markers)]
+    return {
+        "color": COLOURS[colour_number],
+        "marker": marker,
+        "markersize": size * MARKER_SCALES[marker],
+    }
+
+
+def on_one_line(text: str) -> str:
+    """Replace the line breaks in a panel's title with commas, for use in alt text."""
+    return text.replace("\n", ", ")
