@@ -1,12 +1,12 @@
-from pair_lessons import attempts
+from pair_lessons import jobs
 from pair_lessons.feedback import feedback_page
-from pair_lessons.records import BLANK
+from pair_lessons.sheet import BLANK
 
 RESULT = BLANK | {"file": "ana.ipynb", "assignment": "lesson3", "score": "0", "max_score": "2"}
 
 
 def page(explanation="", advice=""):
-    outcomes = [(attempts.Test("f", "3.2", "", 2), attempts.Outcome("not yet", advice=advice))]
+    outcomes = [(jobs.Test("f", "3.2", "", 2), jobs.Outcome("not yet", advice=advice))]
     return feedback_page(RESULT, outcomes, explanation).decode()
 
 

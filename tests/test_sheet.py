@@ -11,7 +11,7 @@ import pytest
 
 from pair_lessons.files import locked
 from pair_lessons.gradebook import RECORDS, enter_results
-from pair_lessons.records import BLANK
+from pair_lessons.sheet import BLANK
 
 MOODLE = "Ana_7_assignsubmission_file"
 posix_only = pytest.mark.skipif(os.name != "posix", reason="Windows has no such modes or links")

@@ -1,289 +1,186 @@
-"""Run a hand-in's cells, and test every answer that turns up in them, on fresh cases.
+"""Run a hand-in's cells, and test every answer that turns up in them.
 
-This runs in a process of its own, which `replay` starts and watches. Statements run one by one, so
-an error costs only the answers that need that statement.
+An answer is any function that has the exercise's name, or that the student gave to `check`. A
+notebook may hold several drafts of one, and the exercise earns its points if any of them passes.
+
+1. The cells run one statement at a time, so an error costs only the answers that need that
+   statement. While they run, `check` tests nothing, and only collects what it is given.
+2. New answers are tested after each cell, and before any statement that would replace one.
+3. After the last cell the answers are tested again, since a helper may be defined below its use.
+4. If an answer is still wrong, all this is repeated in the order in which the student ran the
+   cells.
+
+The lesson's experiments take long, so at first they are skipped. They are run, in a second pass,
+only if an answer is still wrong and some name was missing.
 """
 
 import faulthandler
 import math
-import multiprocessing
-import os
-import signal
-import sys
-import threading
-import warnings
-from dataclasses import dataclass, field
 from typing import Any
 
-import numpy as np
-from IPython.core.interactiveshell import InteractiveShell
-from traitlets.config import Config
-
 import helpers
-from helpers import check as real_check
-from pair_lessons.cells import Statement, check_call, statements
+from pair_lessons.cells import Statement, starts_with_check, statements
+from pair_lessons.failures import Failure, FailureLog
+from pair_lessons.jobs import Attempt, Job, Outcome, Report, Step
+from pair_lessons.judging import judge
 
-STATUSES = ("not attempted", "not yet", "not marked", "correct")  # from worst to best
-GRACE = 30  # seconds past the time limit, after which this process ends itself
-
-
-@dataclass(frozen=True)
-class Test:
-    """One of the course's test cells."""
-
-    name: str  # of the exercise's function
-    number: str  # of the exercise, if `check` knows it
-    source: str
-    points: float
-    other_names: tuple[str, ...] = ()  # that the student gave to `check` for this exercise
-
-
-@dataclass(frozen=True)
-class Outcome:
-    status: str  # one of STATUSES
-    reason: str = ""  # a few words, if it is more than a wrong answer
-    advice: str = ""
-    details: str = ""
-    picture: str = ""  # an <img>
-    package: str = ""  # that the answer needs, and this computer lacks
-
-
-@dataclass(frozen=True)
-class Attempt:
-    """One answer to one test."""
-
-    test: int
-    cell: int  # where the answer first turned up
-    label: str  # its name and line, or its place among that cell's checks
-
-
-@dataclass(frozen=True)
-class Failure:
-    """Why something did not run."""
-
-    reason: str
-    package: str = ""
-    statement: str = ""  # the first that failed
-
-
-@dataclass
-class Job:
-    set_up: str
-    cells: dict[int, str]  # the code, by its place in the notebook
-    own: set[int]  # the cells that are not the lesson's
-    orders: list[list[int]]  # in which to try the cells
-    tests: list[Test]
-    timeout: float
-    outcomes: dict[int, Outcome] = field(default_factory=dict)  # the best so far, for each test
-    fatal: dict[Statement | Attempt, str] = field(default_factory=dict)  # and what each did
-
-    def note(self, test: int, outcome: Outcome) -> None:
-        """Keep the better outcome. Of two that are equally good, keep the later."""
-        kept = self.outcomes.get(test, outcome)
-        if STATUSES.index(outcome.status) >= STATUSES.index(kept.status):
-            self.outcomes[test] = outcome
-
-    def status(self, test: int) -> str:
-        return self.outcomes[test].status if test in self.outcomes else "not attempted"
-
-
-def work(job: Job, pipe: Any, scratch: str) -> None:
-    """Send each step as it begins, a (test, outcome) for each attempt, and None at the end."""
-    _end_with_the_command()
-    runner = Runner(job, pipe, _silent_shell(scratch))
-    runner.try_each_order(whole=False)
-    if runner.lacked_a_name and runner.could_improve():
-        runner.try_each_order(whole=True)
-    pipe.send(None)
+GRACE_SECONDS = 30  # how long after the time limit this process ends itself
+AFTER_THE_LAST_CELL = -1  # stands in for a cell's index
 
 
 class Runner:
+    """Carries out a job in an IPython shell, and reports to the command through a pipe."""
+
     def __init__(self, job: Job, pipe: Any, shell: Any) -> None:
         self.job = job
         self.pipe = pipe
         self.shell = shell
-        self.answer_names = {name for t in job.tests for name in (t.name, *t.other_names)}
-        self.checked: list[tuple[str, Any]] = []  # what the current cell gave to `check`
-        self.failures: dict[str, Failure] = {}  # by the name that a statement failed to define
-        self.lacked_a_name = False
-        self.seen: list[tuple[Any, Attempt]] = []  # each answer, and where it first turned up
-        self.tried: set[Attempt] = set()  # since the student's code last changed anything
-        helpers.check = self._note_the_answer  # type: ignore[assignment]
-        for name in {test.name for test in job.tests if test.name.isidentifier()}:
-            shell.run_cell(f"def {name}(*_):\n    raise NotImplementedError")
-        shell.run_cell(job.set_up)
+        self.failures = FailureLog()
+        self.answer_names = {name for test in job.tests for name in test.answer_names}
+        # The exercise's number and the answer, for each call of `check` in the current cell.
+        self.checks_in_cell: list[tuple[str, Any]] = []
+        # Each answer that has turned up, with the attempt that names it.
+        self.known_answers: list[tuple[Any, Attempt]] = []
+        # The attempts that have been tested since any code ran that could change their outcome.
+        self.up_to_date: set[Attempt] = set()
 
-    def _note_the_answer(self, exercise: str, answer: Any, **_: Any) -> bool:
-        self.checked.append((str(exercise), answer))
+    def run(self) -> None:
+        self._set_up()
+        self._try_each_order(with_experiments=False)
+        if self.failures.saw_unexplained_name and self._has_a_wrong_answer():
+            self._try_each_order(with_experiments=True)
+
+    def _set_up(self) -> None:
+        """Give each exercise a stub, in case its cell was deleted, and run the course's imports."""
+        self._intercept_checks()
+        for test in self.job.tests:
+            if test.name.isidentifier():
+                self.shell.run_cell(f"def {test.name}(*_):\n    raise NotImplementedError")
+        self.shell.run_cell(self.job.set_up)
+
+    def _intercept_checks(self) -> None:
+        helpers.check = self._collect_check  # type: ignore[assignment]
+
+    def _collect_check(self, exercise: str, answer: Any, **_: Any) -> bool:
+        """Stands in for `check`. It returns False, so that `if check(...):` runs no experiment."""
+        self.checks_in_cell.append((str(exercise), answer))
         return False
 
-    def could_improve(self) -> bool:
+    def _has_a_wrong_answer(self) -> bool:
         return any(outcome.status == "not yet" for outcome in self.job.outcomes.values())
 
-    def try_each_order(self, whole: bool) -> None:
-        """The lesson's own cells take long. Unless `whole`, only their definitions are run."""
+    # Running the cells
+
+    def _try_each_order(self, *, with_experiments: bool) -> None:
         for order in self.job.orders:
             for cell in order:
-                self._run_cell(cell, whole)
-                self._try_answers(cell, again=False)
-            self._try_answers(-1, again=True)  # what an answer needs may be defined below it
-            if not self.could_improve():
+                in_full = with_experiments or cell in self.job.students_cells
+                self._run_cell(cell, in_full=in_full)
+                self._try_answers(cell)
+            self._try_answers(AFTER_THE_LAST_CELL, retest=True)
+            if not self._has_a_wrong_answer():
                 return
 
-    def _run_cell(self, cell: int, whole: bool) -> None:
-        self.checked.clear()
+    def _run_cell(self, cell: int, *, in_full: bool) -> None:
+        """Run a cell's definitions and checks. If `in_full`, run its other statements too."""
+        self.checks_in_cell.clear()
         for statement in statements(self.job.cells[cell], cell):
-            is_check = statement.text.startswith("check(") and check_call(statement.text)
-            wanted = whole or cell in self.job.own or is_check or statement.is_definition
-            if statement.stub or not wanted:
+            if statement.stub:  # it would replace a real answer
                 continue
-            if statement.binds & self.answer_names:  # it may replace one from this same cell
-                self._try_answers(cell, again=False, line=statement.line)
-            self._run(statement)
-            if (whole or cell in self.job.own) and not is_check:
-                self.tried.clear()
+            is_check = starts_with_check(statement.text)
+            if not (in_full or is_check or statement.is_definition):
+                continue
+            if statement.binds & self.answer_names:  # it may replace a draft in this same cell
+                self._try_answers(cell, line=statement.line)
+            self._run_statement(statement)
+            if in_full and not is_check:
+                self.up_to_date.clear()
 
-    def _run(self, statement: Statement) -> None:
-        if statement in self.job.fatal:
-            failure = Failure(self.job.fatal[statement], statement=statement.text)
-        else:
-            self._begin(statement)
-            result = self.shell.run_cell(statement.text)
-            error = result.error_before_exec or result.error_in_exec
-            if error is None:
-                for name in statement.binds - {"*"}:
-                    self.failures.pop(name, None)
-                return
-            failure = self._cause_of(error, statement.text)
-        self.failures.update(dict.fromkeys(statement.binds, failure))
-
-    def _cause_of(self, error: BaseException, statement: str = "") -> Failure:
-        """A missing name is traced to the statement that failed to define it."""
-        if isinstance(error, ModuleNotFoundError) and error.name and "." not in error.name:
-            return Failure(_one_line(error), error.name, statement)
-        if isinstance(error, NameError):
-            if earlier := self.failures.get(error.name or "") or self.failures.get("*"):
-                return earlier
-            self.lacked_a_name = True
-        return Failure(_one_line(error), statement=statement)
-
-    def _try_answers(self, cell: int, again: bool, line: int = 0) -> None:
-        """Try what this cell checked or defined. With `again`, also what was defined earlier."""
-        for number, test in enumerate(self.job.tests):
-            for place, (exercise, answer) in enumerate(self.checked):
-                if exercise == test.number:
-                    self._try(Attempt(number, cell, f"check {place}"), answer, again=True)
-            for name in (test.name, *test.other_names):
-                if name in self.failures:
-                    self._report(number, _failed(self.failures[name]))
-                elif name in self.shell.user_ns:
-                    attempt = Attempt(number, cell, f"{name} {line}")
-                    self._try(attempt, self.shell.user_ns[name], again)
-
-    def _try(self, attempt: Attempt, answer: Any, again: bool) -> None:
-        earlier = [each for seen, each in self.seen if seen is answer and each.test == attempt.test]
-        if earlier:
-            attempt = earlier[0]
-            if attempt in self.tried or not again:
-                return
-        else:
-            self.seen.append((answer, attempt))
-        if self.job.status(attempt.test) == "correct":
+    def _run_statement(self, statement: Statement) -> None:
+        if statement in self.job.fatal_steps:
+            reason = self.job.fatal_steps[statement]
+            self.failures.note_failure(statement, Failure(reason, statement=statement.text))
             return
-        self.tried.add(attempt)
-        if reason := self.job.fatal.get(attempt):
-            self._report(attempt.test, Outcome("not yet", reason, f"Your code {reason}."))
+
+        self._announce(statement)
+        result = self.shell.run_cell(statement.text)
+        error = result.error_before_exec or result.error_in_exec
+        if error is None:
+            self.failures.note_success(statement)
+        else:
+            failure = self.failures.cause_of(error, statement.text)
+            self.failures.note_failure(statement, failure)
+
+    # Testing the answers
+
+    def _try_answers(self, cell: int, *, line: int = 0, retest: bool = False) -> None:
+        """Test what this cell has checked, and each answer that is newly defined.
+
+        `line` is how far the cell has run, or 0 if it has finished. With `retest`, answers that
+        were defined earlier are tested too.
+        """
+        for test_index in range(len(self.job.tests)):
+            self._try_checked_answers(test_index, cell)
+            self._try_named_answers(test_index, cell, line, retest=retest)
+
+    def _try_checked_answers(self, test_index: int, cell: int) -> None:
+        test = self.job.tests[test_index]
+        for position, (exercise, answer) in enumerate(self.checks_in_cell):
+            if exercise == test.number:
+                attempt = Attempt(test_index, cell, label=f"check {position}")
+                self._try(attempt, answer, retest=True)
+
+    def _try_named_answers(self, test_index: int, cell: int, line: int, *, retest: bool) -> None:
+        variables = self.shell.user_ns
+        for name in self.job.tests[test_index].answer_names:
+            if name in self.failures.by_name:
+                self._report(test_index, self.failures.by_name[name].as_outcome())
+            elif name in variables:
+                attempt = Attempt(test_index, cell, label=f"{name} {line}")
+                self._try(attempt, variables[name], retest=retest)
+
+    def _try(self, attempt: Attempt, answer: Any, *, retest: bool) -> None:
+        """Test a new answer. Test a known one only with `retest`, and if something has changed."""
+        first_attempt = self._first_attempt_with(answer, attempt.test_index)
+        if first_attempt is None:
+            self.known_answers.append((answer, attempt))
+            self._test(attempt, answer)
+        elif retest and first_attempt not in self.up_to_date:
+            self._test(first_attempt, answer)
+
+    def _first_attempt_with(self, answer: Any, test_index: int) -> Attempt | None:
+        for known_answer, attempt in self.known_answers:
+            if known_answer is answer and attempt.test_index == test_index:
+                return attempt
+        return None
+
+    def _test(self, attempt: Attempt, answer: Any) -> None:
+        """Judge an answer and report its outcome, unless another has already passed this test."""
+        if self.job.status(attempt.test_index) == "correct":
             return
-        self._begin(attempt)
-        self._report(attempt.test, self._test(self.job.tests[attempt.test], answer))
+        self.up_to_date.add(attempt)
 
-    def _test(self, test: Test, answer: Any) -> Outcome:
-        """Run the course's test cell among the student's variables."""
-        verdicts = []
+        if attempt in self.job.fatal_steps:
+            reason = self.job.fatal_steps[attempt]
+            outcome = Outcome("not yet", reason=reason, advice=f"Your code {reason}.")
+        else:
+            self._announce(attempt)
+            test = self.job.tests[attempt.test_index]
+            outcome = judge(test, answer, self.shell.user_ns, self.failures)
+            self._intercept_checks()  # `judge` has replaced `check`
+        self._report(attempt.test_index, outcome)
 
-        def check_afresh(exercise: str, answer: Any, **_: Any) -> Any:
-            verdicts.append(real_check(exercise, answer, rng=np.random.default_rng()))
-            return verdicts[-1]
+    # Talking to the command
 
-        names = self.shell.user_ns | {"check": check_afresh, test.name: answer}
-        helpers.check = check_afresh  # the cell may import it again
-        try:
-            exec("\n".join(statement.text for statement in statements(test.source)), names)
-        except NotImplementedError:
-            return Outcome("not attempted")
-        except BaseException as error:
-            if all(verdicts):  # its traceback could show a hidden test, so give only its last line
-                return self._outcome_of_error(error)
-        finally:
-            helpers.check = self._note_the_answer  # type: ignore[assignment]
-        return self._outcome_of_verdict(min(verdicts, key=bool)) if verdicts else Outcome("correct")
-
-    def _outcome_of_error(self, error: BaseException) -> Outcome:
-        if isinstance(error, AssertionError):
-            return Outcome("not yet", advice=_one_line(error))
-        return _failed(self._cause_of(error))
-
-    def _outcome_of_verdict(self, verdict: Any) -> Outcome:
-        reason = ""
-        if verdict.error is not None:
-            failure = self._cause_of(verdict.error)
-            if failure.package or failure.statement:
-                return _failed(failure)
-            reason = failure.reason
-        picture = verdict.picture._repr_mimebundle_()["text/html"] if verdict.picture else ""
-        return Outcome(verdict.status, reason, verdict.advice, verdict.details, picture)
-
-    def _begin(self, step: Statement | Attempt) -> None:
+    def _announce(self, step: Step) -> None:
+        """Say which step is about to run, so that the command can time it, and blame it."""
         self.pipe.send(step)
         if self.job.timeout < math.inf:
             # If the command has been killed, nothing else can stop one long call into C.
-            faulthandler.dump_traceback_later(self.job.timeout + GRACE, exit=True, file=2)
+            seconds = self.job.timeout + GRACE_SECONDS
+            faulthandler.dump_traceback_later(seconds, exit=True, file=2)  # 2 is standard error
 
-    def _report(self, test: int, outcome: Outcome) -> None:
-        self.job.note(test, outcome)
-        self.pipe.send((test, outcome))
-
-
-def _failed(failure: Failure) -> Outcome:
-    if failure.package:
-        advice = (
-            f"Your answer uses `{failure.package}`, which the marking computer did not have. "
-            "Ask your instructor to install it, and to mark your work again."
-        )
-        reason = f"not marked, as {failure.package} is not installed here"
-        return Outcome("not marked", reason, advice, package=failure.package)
-    if failure.statement:
-        advice = f"Your answer needs the code below, which could not run: {failure.reason}"
-        return Outcome("not yet", failure.reason, advice, failure.statement[:600])
-    return Outcome("not yet", failure.reason, failure.reason)
-
-
-def _one_line(error: BaseException) -> str:
-    text = error.msg if isinstance(error, SyntaxError) else str(error)
-    return f"{type(error).__name__}: {text}".partition("\n")[0].removesuffix(": ")
-
-
-def _end_with_the_command() -> None:
-    """Or a student's endless loop would go on after the command was killed."""
-
-    def wait_and_exit(parent: Any) -> None:
-        parent.join()
-        os._exit(1)
-
-    parent = multiprocessing.parent_process()
-    threading.Thread(target=wait_and_exit, args=[parent], daemon=True).start()
-    signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl+C is for the command, which ends us
-
-
-def _silent_shell(scratch: str) -> Any:
-    """An IPython in an empty folder, where `!pip install` and its kind do nothing."""
-    nowhere = open(os.devnull, "w", encoding="utf-8", errors="replace")  # noqa: SIM115
-    for descriptor in (1, 2):
-        os.dup2(nowhere.fileno(), descriptor)
-    sys.stdout = sys.stderr = nowhere  # on Windows the old ones still expect a console
-    os.chdir(scratch)
-    os.environ.update(MPLBACKEND="Agg", IPYTHONDIR=scratch)
-    warnings.simplefilter("ignore")
-    shell: Any = InteractiveShell.instance(config=Config(HistoryManager={"enabled": False}))
-    shell.system = shell.getoutput = lambda *_, **__: None
-    return shell
+    def _report(self, test_index: int, outcome: Outcome) -> None:
+        report = Report(test_index, outcome)
+        self.job.keep_if_best(report)
+        self.pipe.send(report)

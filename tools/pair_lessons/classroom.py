@@ -18,69 +18,94 @@ from pair_lessons.gradebook import enter_results
 from pair_lessons.handins import may_belong_together, owner_of, sort_out
 from pair_lessons.marking import Mark, mark_file
 from pair_lessons.records import Record
+from pair_lessons.sheet import Row
 
-INSTALLED_AS = {"sklearn": "scikit-learn"}
+PIP_NAMES = {"sklearn": "scikit-learn"}  # for packages that are imported under another name
+DEFAULT_TIMEOUT = 60  # seconds, as in the settings of a new course
+MOST_AT_ONCE = 4  # each hand-in that is being marked needs the memory of a Python of its own
+LONGEST_NAME = 60  # characters of a typed name in a file's name, which systems limit
 
 
 def mark(course: Path, folder: Path) -> None:
-    files, strays = sort_out(folder)
+    """Mark the hand-ins in `folder`, and put the marks and the feedback in `course`.
+
+    If the sheet could not be changed, or answers need a package that is not installed, this does
+    all that it can and then raises a ValueError.
+    """
+    files, skipped = sort_out(folder)
     if not files:
         raise ValueError(f"{folder} holds no notebook")
     with locked(course):
-        sources = _open_course(course)
-    marks = _mark_all(folder, files, sources, _timeout(course))
-    for each in marks:
-        say(_summary(each))
-    for stray in strays:
-        say(f"skipped {stray}: not a notebook")
+        lessons = _open_course(course)
 
+    marks = _mark_all(folder, files, lessons, _timeout(course))
+    for file_mark in marks:
+        say(_summary(file_mark.result))
+    for file in skipped:
+        say(f"skipped {file}: not a notebook")
+
+    sheet_path = course / "grades.csv"
+    feedback_folder = course / "feedback"
     with locked(course):  # another marking may be writing to the same sheet
-        records, refusal = enter_results(course, [each.result for each in marks])
-        counted = _marks_that_count(marks, records)
-        _write_feedback(course / "feedback", counted)
-    _say_doubts(marks, records, list(sources))
-    if not refusal:
-        print(
-            f"The marks are in {course / 'grades.csv'}, and the feedback in {course / 'feedback'}"
-        )
-    if faults := list(filter(None, [refusal, _what_to_install(marks)])):
-        raise ValueError("\n".join(faults))
+        records, sheet_problem = enter_results(course, [file_mark.result for file_mark in marks])
+        _write_feedback(feedback_folder, _marks_that_count(marks, records))
+
+    for assignment in lessons:
+        _say_which_rows_may_be_one_students(assignment, records)
+    _say_whose_work_is_identical(marks, records)
+
+    problems = []
+    if sheet_problem:
+        problems.append(sheet_problem)
+    else:
+        print(f"The marks are in {sheet_path}, and the feedback in {feedback_folder}")
+    if install_advice := _what_to_install(marks):
+        problems.append(install_advice)
+    if problems:
+        raise ValueError("\n".join(problems))
 
 
 def _open_course(course: Path) -> dict[str, Any]:
-    """Each assignment's notebook."""
+    """Make the course if it is new. Returns each assignment's notebook, by the assignment's name."""
     if not (course / "source").is_dir():
         print(f"{course} is not a course yet, so it is made from the lessons as they are now")
         place(course_files(), course)
     guard_the_sheet(course)
-    lessons = sorted(course.glob("source/*/*.ipynb"))
-    return {path.parent.name: cells.read(path) for path in lessons}
+    paths = sorted(course.glob("source/*/*.ipynb"))
+    return {path.parent.name: cells.read(path) for path in paths}
 
 
 def _timeout(course: Path) -> float:
-    """The seconds that nbgrader's settings allow a cell."""
-    config = PyFileConfigLoader("nbgrader_config.py", str(course)).load_config()
-    seconds = config.Execute.get("timeout", 60)
-    return seconds if seconds and seconds > 0 else math.inf
+    """The seconds that nbgrader's settings allow a cell. There, None, 0 and -1 mean no limit."""
+    config = PyFileConfigLoader("nbgrader_config.py", path=str(course)).load_config()
+    seconds = config.Execute.get("timeout", DEFAULT_TIMEOUT)
+    if not seconds or seconds < 0:
+        return math.inf
+    return seconds
 
 
 def _mark_all(
-    folder: Path, files: list[str], sources: dict[str, Any], timeout: float
+    folder: Path, files: list[str], lessons: dict[str, Any], timeout: float
 ) -> list[Mark]:
+    """Mark several files at a time. The marks are in the order of `files`."""
     stop = threading.Event()
+
+    def mark_one(file: str) -> Mark:
+        return mark_file(folder, file, lessons, timeout, stop)
+
     marks = []
-    with ThreadPoolExecutor(min(os.cpu_count() or 1, 4)) as pool:
+    cores = os.cpu_count() or 1
+    with ThreadPoolExecutor(max_workers=min(cores, MOST_AT_ONCE)) as pool:
         try:
-            for each in pool.map(lambda f: mark_file(folder, f, sources, timeout, stop), files):
-                marks.append(each)
-                say(f"marked {len(marks)} of {len(files)}: {each.result['file']}")
+            for file_mark in pool.map(mark_one, files):
+                marks.append(file_mark)
+                say(f"marked {len(marks)} of {len(files)}: {file_mark.result['file']}")
         finally:
-            stop.set()  # after Ctrl+C, the others must end too
+            stop.set()  # after Ctrl+C, the files that are still running must end too
     return marks
 
 
-def _summary(each: Mark) -> str:
-    result = each.result
+def _summary(result: Row) -> str:
     student = owner_of(result["file"]).student
     if not result["assignment"]:
         return f"{student}, {result['file']}: no mark. {result['notes']}"
@@ -89,50 +114,71 @@ def _summary(each: Mark) -> str:
 
 
 def _marks_that_count(marks: list[Mark], records: list[Record]) -> list[Mark]:
-    """Those whose score is now in a row."""
+    """The marks that are now their student's best. `records` has the record of each mark."""
     counted = []
-    for each, record in zip(marks, records):
-        if all(each.result[key] == record.best[key] for key in ("file", "score")):
-            counted.append(each)
+    for file_mark, record in zip(marks, records):
+        result = file_mark.result
+        best = record.best
+        if result["file"] == best["file"] and result["score"] == best["score"]:
+            counted.append(file_mark)
     return counted
 
 
 def _write_feedback(folder: Path, marks: list[Mark]) -> None:
-    used = set()
-    for each in marks:
-        if not each.feedback:
+    """Write each page in its student's folder, under a name that no other page here has."""
+    taken = set()
+    for file_mark in marks:
+        if not file_mark.feedback:
             continue
-        owner = owner_of(each.result["file"])
-        words = [each.result["assignment"]]
-        if not owner.certain:  # one path can be two students' in two downloads
-            words += re.findall(r"\w+", each.result["name"][:60])
-        while (owner.student.casefold(), *words) in used:  # as for ann.ipynb and ann/01_….ipynb
-            words.append("again")
-        used.add((owner.student.casefold(), *words))
-        write_whole(folder / owner.student / f"{' '.join(words)}.html", each.feedback)
+        student = owner_of(file_mark.result["file"]).student
+        page_name = _page_name(file_mark.result)
+        # Two rows can share a student, as ann.ipynb and ann/01_pair_definitions.ipynb do. And on
+        # some systems "Ann" and "ann" are one folder.
+        while (student.casefold(), page_name) in taken:
+            page_name += " again"
+        taken.add((student.casefold(), page_name))
+        write_whole(folder / student / f"{page_name}.html", file_mark.feedback)
 
 
-def _say_doubts(marks: list[Mark], records: list[Record], assignments: list[str]) -> None:
-    for assignment in assignments:
-        # A file that could not be read may be any lesson's.
-        rows = [r.best for r in dict.fromkeys(records) if r.best["assignment"] in (assignment, "")]
-        if any(row["assignment"] for row in rows):
-            for doubt in may_belong_together([(row["file"], row["name"]) for row in rows]):
-                say(f"{assignment}: {doubt}")
+def _page_name(result: Row) -> str:
+    """The assignment, and the typed name too if the path alone could be another student's."""
+    if owner_of(result["file"]).certain:
+        return result["assignment"]
+    name_words = re.findall(r"\w+", result["name"][:LONGEST_NAME])
+    return " ".join([result["assignment"], *name_words])
 
-    authors: dict[tuple[str, ...], dict[Record, str]] = defaultdict(dict)
-    for each, record in zip(marks, records):
-        if each.work:
-            authors[each.work][record] = each.result["file"]
-    for files in authors.values():
-        if len(files) > 1:
-            say(f"{', '.join(files.values())} have identical own cells and explanations")
+
+def _say_which_rows_may_be_one_students(assignment: str, records: list[Record]) -> None:
+    rows = [record.best for record in dict.fromkeys(records)]  # each record once, in order
+    if not any(row["assignment"] == assignment for row in rows):
+        return
+    # A file that could not be read has no assignment, and may be for this one.
+    candidates = [row for row in rows if row["assignment"] in (assignment, "")]
+    files_and_names = [(row["file"], row["name"]) for row in candidates]
+    for sentence in may_belong_together(files_and_names):
+        say(f"{assignment}: {sentence}")
+
+
+def _say_whose_work_is_identical(marks: list[Mark], records: list[Record]) -> None:
+    # Each record names one file, so that a student who hands in the same work twice is left out.
+    files_by_work: dict[tuple[str, ...], dict[Record, str]] = defaultdict(dict)
+    for file_mark, record in zip(marks, records):
+        if file_mark.work:
+            files_by_work[file_mark.work][record] = file_mark.result["file"]
+    for file_by_record in files_by_work.values():
+        if len(file_by_record) > 1:
+            files = ", ".join(file_by_record.values())
+            say(f"{files} have identical own cells and explanations")
 
 
 def _what_to_install(marks: list[Mark]) -> str:
-    missing = {INSTALLED_AS.get(name, name) for each in marks for name in each.packages}
+    """Advice that names the packages which answers need and this computer lacks, or ""."""
+    missing: set[str] = set()
+    for file_mark in marks:
+        missing.update(PIP_NAMES.get(name, name) for name in file_mark.missing_packages)
     if not missing:
         return ""
+    # The names come from students' code, and must not send commands to the terminal.
     names = ", ".join(sorted(name for name in missing if name.isprintable()))
     return (
         f"some answers have no mark yet, as they import what is not installed here: {names}. "

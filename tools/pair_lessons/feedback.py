@@ -6,8 +6,8 @@ import re
 import mistune
 from jinja2 import Template
 
-from pair_lessons.attempts import Outcome, Test
 from pair_lessons.handins import owner_of
+from pair_lessons.jobs import Outcome, Test
 from pair_lessons.sheet import Row
 from pair_lessons.writing import PICTURE
 
@@ -30,7 +30,7 @@ Your explanation is not part of these points: your instructor reads that.
 {% set earned = test.points if outcome.status == "correct" else 0 %}
 <h2>{{ test.number }} {{ test.name }}: {{ outcome.status }}
 ({{ "%g of %g" % (earned, test.points) }})</h2>
-{% if outcome.advice %}<p class="advice">{{ with_code(outcome.advice) | safe }}</p>{% endif %}
+{% if outcome.advice %}<p class="advice">{{ advice_as_html(outcome.advice) | safe }}</p>{% endif %}
 {% if outcome.details %}<pre>{{ outcome.details }}</pre>{% endif %}
 {{ outcome.picture | safe }}
 {% endfor %}
@@ -40,23 +40,28 @@ Your explanation is not part of these points: your instructor reads that.
 """
 
 
-def feedback_page(result: Row, outcomes: list[tuple[Test, Outcome]], written: str) -> bytes:
-    page = Template(PAGE, autoescape=True, trim_blocks=True).render(
+def feedback_page(result: Row, outcomes: list[tuple[Test, Outcome]], explanation: str) -> bytes:
+    """The page for one hand-in. `explanation` is Markdown, with its pictures inlined."""
+    template = Template(PAGE, autoescape=True, trim_blocks=True)
+    page = template.render(
         student=result["name"] or owner_of(result["file"]).student,
         result=result,
         outcomes=outcomes,
-        with_code=_with_code,
-        explanation=_from_markdown(written or "None was found in the lab's section."),
+        advice_as_html=_advice_as_html,
+        explanation=_markdown_as_html(explanation or "None was found in the lab's section."),
     )
     return page.encode(errors="replace")
 
 
-def _with_code(advice: str) -> str:
-    return re.sub(r"`([^`]+)`", r"<code>\1</code>", html.escape(advice))
+def _advice_as_html(advice: str) -> str:
+    """Advice is plain text, except that words between backticks are code."""
+    escaped = html.escape(advice)
+    return re.sub(r"`([^`]+)`", r"<code>\1</code>", escaped)
 
 
-def _from_markdown(text: str) -> str:
-    """Tags are shown as text. A picture that was pasted as a tag is shown all the same."""
-    text = re.sub(rf"<img [^>]*?({PICTURE})[^>]*>", r"![A picture](\1)", text)
+def _markdown_as_html(text: str) -> str:
+    """HTML tags are shown as text, but a picture that was pasted as a tag is still shown."""
+    picture_tag = rf"<img [^>]*?({PICTURE})[^>]*>"
+    markdown = re.sub(picture_tag, r"![A picture](\1)", text)
     render = mistune.create_markdown(escape=True, plugins=["table", "strikethrough"])
-    return str(render(text))
+    return str(render(markdown))

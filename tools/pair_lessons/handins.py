@@ -1,8 +1,10 @@
 """Say whose each file is.
 
-Moodle and Blackboard mark a student's files in a way that nobody would type, so their ids are
-certain. Canvas's mark is just numbers between underscores, as in many names that people choose. So
-it is only a hint.
+Moodle and Blackboard name a student's files in a way that nobody would type, so their ids are
+certain. Canvas only puts numbers between underscores, as people often do themselves. So a name of
+that shape is only a hint.
+
+Here a `file` is a path within the folder of hand-ins, with forward slashes.
 """
 
 import re
@@ -14,82 +16,108 @@ from pathlib import Path, PurePosixPath
 
 from pair_lessons.files import LESSONS
 
-MOODLE = r"(.+)_(\d+)_assignsubmission_.*"
-BLACKBOARD = r"(.+)_attempt_\d{4}(?:-\d\d){5}.*"  # the assignment's name, then the username
+# Such as "Ann Lee_101_assignsubmission_file".
+MOODLE = r"(?P<name>.+)_(?P<id>\d+)_assignsubmission_.*"
+# Such as "Lab 3_alee_attempt_2027-01-02-10-00-00_work.ipynb".
+BLACKBOARD = r"(?P<assignment_and_user>.+)_attempt_\d{4}(?:-\d\d){5}.*"
+# Such as "leeann_5512_99807_work.ipynb", or "anon_aB3xQ_99807_work.ipynb".
 CANVAS_END = r"(?:\d+_.*|link\.html|text\.html)"  # an attachment's number and name, or a page
-CANVAS = rf"(.+?)_(?:LATE_|late_)?(\d+)_{CANVAS_END}"
-CANVAS_ANONYMOUS = rf"(?:LATE_)?anon_(?:LATE_)?([A-Za-z0-9]{{5}})_{CANVAS_END}"
+CANVAS = rf"(?P<name>.+?)_(?:LATE_|late_)?(?P<id>\d+)_{CANVAS_END}"
+CANVAS_ANONYMOUS = rf"(?:LATE_)?anon_(?:LATE_)?(?P<id>[A-Za-z0-9]{{5}})_{CANVAS_END}"
+# What programs add to the name of a copy: "Copy of work", "work (1)" or "work-Copy1".
+COPY_MARK = r"(?i)^copy.of.| ?\(\d+\)|-copy\d*"
 
 
 @dataclass(frozen=True)
 class Owner:
     """What a file's path says about who handed it in."""
 
-    student: str  # a certain id, or else the path
+    student: str  # the platform's name for them if that is certain, and otherwise the path
     certain: bool = False
     hint: str = ""  # what looks like Canvas's name and id
     platform_id: str = ""  # the bare number that the platform's own sheet has
 
     @property
     def account(self) -> str:
-        """The platform's name for the student, whether certain or a hint."""
+        """The platform's name for the student, whether certain or a hint. It may be empty."""
         return self.student if self.certain else self.hint
 
 
 @cache
 def owner_of(file: str) -> Owner:
-    """`file` is a path within the folder of hand-ins, with forward slashes."""
     path = PurePosixPath(file)
     for part in path.parts:
-        if found := re.fullmatch(MOODLE, part):
-            return Owner(f"{found[1]} {found[2]}", certain=True, platform_id=found[2])
-        if found := re.fullmatch(BLACKBOARD, part):
-            return Owner(found[1], certain=True)
+        if moodle := re.fullmatch(MOODLE, part):
+            student = f"{moodle['name']} {moodle['id']}"
+            return Owner(student, certain=True, platform_id=moodle["id"])
+        if blackboard := re.fullmatch(BLACKBOARD, part):
+            return Owner(blackboard["assignment_and_user"], certain=True)
+
     student = _shortened(file)
-    if found := re.fullmatch(CANVAS_ANONYMOUS, path.name):
-        return Owner(student, hint=f"anon {found[1]}")
-    if found := re.fullmatch(CANVAS, path.name):
-        return Owner(student, hint=f"{found[1]} {found[2]}", platform_id=found[2])
+    if anonymous := re.fullmatch(CANVAS_ANONYMOUS, path.name):
+        return Owner(student, hint=f"anon {anonymous['id']}")
+    if canvas := re.fullmatch(CANVAS, path.name):
+        return Owner(student, hint=f"{canvas['name']} {canvas['id']}", platform_id=canvas["id"])
     return Owner(student)
 
 
 def _shortened(file: str) -> str:
-    """A folder can hold only one file of a lesson's own name, so that one goes by its folder."""
-    lesson = "|".join(re.escape(path.name) for path in LESSONS)
-    short = re.sub(rf"(/lesson\d)?/({lesson})$|\.ipynb$", "", file)
+    """A path without ".ipynb". A file that still has its lesson's name goes by its folder.
+
+    So "ana/work.ipynb" is "ana/work", and "ana/lesson1/01_pair_definitions.ipynb" is "ana".
+    """
+    lesson_names = "|".join(re.escape(path.name) for path in LESSONS)
+    lessons_file = rf"(/lesson\d)?/({lesson_names})$"
+    short = re.sub(rf"{lessons_file}|\.ipynb$", "", file)
+
+    # The result names a folder of feedback, so it must not end in "." or "..".
     last_part = short.rpartition("/")[2]
-    return short if last_part.strip(".") else file  # ".." could not be the name of a folder
+    if not last_part.strip("."):
+        return file
+    return short
 
 
-def same_student(file: str, name: str, other_file: str, other_name: str) -> bool:
-    """Whether a file is by the same student as an earlier one. Each has the name typed in it."""
+def same_student(file: str, name: str, earlier_file: str, earlier_name: str) -> bool:
+    """Whether a file is by the same student as an earlier one. The names are those typed in them."""
     owner = owner_of(file)
-    other = owner_of(other_file)
-    if owner.certain and other.certain:
-        return owner.student == other.student
-    same_name = name != "" and name.casefold() == other_name.casefold()
-    if file == other_file:  # two downloads can use one path for two students
-        return same_name or other_name == ""
-    return same_name and owner.hint != "" and owner.hint == other.hint
+    earlier_owner = owner_of(earlier_file)
+    if owner.certain and earlier_owner.certain:
+        return owner.student == earlier_owner.student
+
+    same_name = name != "" and name.casefold() == earlier_name.casefold()
+    if file == earlier_file:  # two downloads can use one path for two students
+        return same_name or earlier_name == ""
+    same_hint = owner.hint != "" and owner.hint == earlier_owner.hint
+    return same_name and same_hint
 
 
 def sort_out(folder: Path) -> tuple[list[str], list[str]]:
-    """The files that get a row, and the rest. A student who sent no notebook must get one too."""
+    """The files that get a row in the sheet, and those that are skipped.
+
+    Every notebook gets a row. So does any other file from a platform, if its student sent no
+    notebook, so that nobody is overlooked.
+    """
     if not folder.is_dir():
         raise ValueError(f"{folder} is not a folder. If it is a zip file, unpack it first")
-    paths = [path.relative_to(folder) for path in sorted(folder.rglob("*")) if path.is_file()]
-    files = [path.as_posix() for path in paths if not _is_clutter(path)]
+    files = _files_in(folder)
     notebooks = [file for file in files if _is_notebook(file)]
+    other_files = sorted(file for file in files if not _is_notebook(file))
     sent_a_notebook = {owner_of(file).student for file in notebooks}
-    others = []
-    strays = []
-    for file in sorted(set(files) - set(notebooks)):
+
+    sent_instead = []
+    skipped = []
+    for file in other_files:
         owner = owner_of(file)
         if owner.account and owner.student not in sent_a_notebook:
-            others.append(file)
+            sent_instead.append(file)
         else:
-            strays.append(file)
-    return notebooks + others, strays
+            skipped.append(file)
+    return notebooks + sent_instead, skipped
+
+
+def _files_in(folder: Path) -> list[str]:
+    paths = [path.relative_to(folder) for path in sorted(folder.rglob("*")) if path.is_file()]
+    return [path.as_posix() for path in paths if not _is_clutter(path)]
 
 
 def _is_notebook(file: str) -> bool:
@@ -97,30 +125,44 @@ def _is_notebook(file: str) -> bool:
 
 
 def _is_clutter(path: Path) -> bool:
-    """What programs leave behind: hidden folders, and hidden files that nobody handed in."""
+    """Whether a program left this file behind, as Jupyter does in `.ipynb_checkpoints`."""
     if "__MACOSX" in path.parts or path.name.startswith("._"):
         return True
-    parts = path.parent.parts if _is_notebook(path.name) else path.parts
-    return any(part.startswith(".") and not owner_of(part).account for part in parts)
+    if any(_is_hidden(folder) for folder in path.parent.parts):
+        return True
+    return _is_hidden(path.name) and not _is_notebook(path.name)
 
 
-def may_belong_together(rows: list[tuple[str, str]]) -> Iterator[str]:
-    """Of one lesson's rows, as (file, typed name): those that could be one student's."""
-    groups = defaultdict(list)
-    for file, name in rows:
+def _is_hidden(name: str) -> bool:
+    """A platform's name for a student can start with a dot too, and does not count."""
+    return name.startswith(".") and not owner_of(name).account
+
+
+def may_belong_together(files_and_names: list[tuple[str, str]]) -> Iterator[str]:
+    """A sentence for each group of one lesson's rows that could be one student's.
+
+    Each row is given as its file, and the name that is typed in that file.
+    """
+    students_by_clue = defaultdict(list)
+    for file, name in files_and_names:
         owner = owner_of(file)
-        folder = PurePosixPath(file).parent
         if name:
-            groups[f"they give the name {name.casefold()}"].append(owner.student)
-        if owner.certain:
-            continue
-        if owner.hint:
-            groups[f"their files start like Canvas's, with {owner.hint}"].append(owner.student)
-        elif folder.name:
-            groups[f"they share the folder {folder}"].append(owner.student)
-        else:
-            original = re.sub(r"(?i)^copy.of.| ?\(\d+\)|-copy\d*", "", owner.student)
-            groups[f"they are named like copies of {original}"].append(owner.student)
-    for reason, students in groups.items():
+            students_by_clue[f"they give the name {name.casefold()}"].append(owner.student)
+        if not owner.certain:
+            students_by_clue[_clue_in_path(file)].append(owner.student)
+
+    for clue, students in students_by_clue.items():
         if len(students) > 1:
-            yield f"{', '.join(students)} each have a row, but may be one student's: {reason}"
+            yield f"{', '.join(students)} each have a row, but may be one student's: {clue}"
+
+
+def _clue_in_path(file: str) -> str:
+    """What this path would have in common with the path of another file by the same student."""
+    owner = owner_of(file)
+    if owner.hint:
+        return f"their files start like Canvas's, with {owner.hint}"
+    folder = PurePosixPath(file).parent
+    if folder.name:
+        return f"they share the folder {folder}"
+    original = re.sub(COPY_MARK, "", owner.student)
+    return f"they are named like copies of {original}"

@@ -1,110 +1,148 @@
-"""What marking remembers about each row of the sheet: its files, and all that was written in it."""
+"""What marking remembers about each row of the sheet, from one run to the next.
+
+A record has the results of a student's files, from which their row is made. It also has every
+version of that row which the command has written. That is how we tell the command's cells, which it
+may change, from the instructor's, which it may not.
+"""
 
 import json
 from dataclasses import dataclass, field
 from pathlib import Path
 
 from pair_lessons.handins import owner_of, same_student
-from pair_lessons.sheet import COLUMNS, Row, alike, as_read, number_in
-
-BLANK = dict.fromkeys(COLUMNS, "")
+from pair_lessons.sheet import BLANK, Row, alike, number_in, value_of
 
 
 @dataclass(eq=False)
 class Record:
-    """One student's work on one lesson."""
+    """One student's work on one lesson. The fields are stored under these names, so keep them."""
 
-    files: list[Row] = field(default_factory=list)  # the best result of each file
+    files: list[Row] = field(default_factory=list)  # the best result of each of their files
     written: list[Row] = field(default_factory=list)  # each version of the row, oldest first
-    suffix: str = ""  # for its `file` cell, if another student's file had the same path
-    typed_score: str = ""  # that the instructor had put in the row when we last looked
+    suffix: str = ""  # such as " (2)", for the `file` cell, if another student used the same path
+    typed_score: str = ""  # the score that the instructor had typed when we last saw the row
 
     @property
     def best(self) -> Row:
+        """The result with the highest score."""
         return max(self.files, key=score_of)
 
     @property
     def files_written(self) -> set[str]:
-        """What the row's `file` cell has held."""
+        """Every value that the command has put in the row's `file` cell."""
         return {version["file"].strip() for version in self.written}
 
     def is_of(self, result: Row) -> bool:
-        """Whether a result is of this record's student."""
-        file, name = result["file"], result["name"]
-        return any(same_student(file, name, each["file"], each["name"]) for each in self.files)
+        """Whether a result is by this record's student."""
+        return any(
+            same_student(result["file"], result["name"], known["file"], known["name"])
+            for known in self.files
+        )
 
     def add(self, result: Row) -> None:
-        """Take in one file's result. No score falls, and no word of an explanation is lost."""
-        for place, earlier in enumerate(self.files):
+        """Take in a result. A file that was marked before keeps its best score, and its words."""
+        for index, earlier in enumerate(self.files):
             if earlier["file"] == result["file"]:
-                better = max(result, earlier, key=score_of)
-                words = joined(earlier["explanation"], result["explanation"])
-                self.files[place] = better | {"explanation": words}
+                better = max(result, earlier, key=score_of)  # in a tie, this is the new result
+                explanation = joined(earlier["explanation"], result["explanation"])
+                self.files[index] = better | {"explanation": explanation}
                 return
         self.files.append(result)
 
     def row(self) -> Row:
-        """The best file's result, with a note on each other file, and their explanations."""
+        """The row to write: the best file's result, with a note and the words of each other."""
         best = self.best
-        notes = [best["notes"]]
+        notes = [best["notes"]] if best["notes"] else []
         explanation = best["explanation"]
         for other in self.files:
-            if other is best:
-                continue
-            outcome = f"scored {other['score']}" if other["score"] else other["notes"]
-            notes.append(f"also handed in {other['file']} ({outcome})")
-            if other["explanation"] not in explanation:
-                explanation = joined(explanation, f"In {other['file']}: {other['explanation']}")
+            if other is not best:
+                notes.append(_note_on_other_file(other))
+                explanation = joined(explanation, other["explanation"], from_file=other["file"])
+
         owner = owner_of(best["file"])
         return best | {
             "file": best["file"] + self.suffix,
             "student_id": owner.student,
             "platform_id": owner.platform_id,
-            "notes": "; ".join(filter(None, notes)),
+            "notes": "; ".join(notes),
             "explanation": explanation,
         }
 
     def wrote(self, row: Row, column: str) -> bool:
-        """Whether a cell of the sheet's row is one that we wrote, and not the instructor's.
+        """Whether a cell of the sheet's row was written by the command, and not by the instructor.
 
-        A sheet that was open during a marking, and then saved, holds an older version of the row.
-        An instructor may also type a score that we once wrote. The notes tell the two apart, since
-        only the older version names the points that were lost then.
+        Any version counts, since a sheet that was open during a marking, and was then saved, holds
+        an older one.
         """
-        if column == "score" and self.typed_score and alike(row[column], self.typed_score):
+        if column == "score":
+            return self._wrote_score(row)
+        return any(alike(row[column], version[column]) for version in self.written)
+
+    def _wrote_score(self, row: Row) -> bool:
+        """Scores need more care, since an instructor may well type one that we once wrote."""
+        score = row["score"]
+        if self.typed_score and alike(score, self.typed_score):
             return False
-        versions = [version for version in self.written if alike(row[column], version[column])]
-        if column != "score" or not versions or self.written[-1] in versions:
-            return bool(versions)
-        notes = " ".join(row["notes"].split())
-        return any(" ".join(version["notes"].split()) in notes for version in versions)
+        versions = [version for version in self.written if alike(score, version["score"])]
+        if not versions:
+            return False
+        if self.written[-1] in versions:
+            return True
+        # The score is an older one of ours. If the whole row is that old, its notes still name the
+        # points that were lost then. If they do not, the instructor has typed the score back in.
+        notes = _single_spaced(row["notes"])
+        return any(_single_spaced(version["notes"]) in notes for version in versions)
+
+
+def _note_on_other_file(result: Row) -> str:
+    outcome = f"scored {result['score']}" if result["score"] else result["notes"]
+    return f"also handed in {result['file']} ({outcome})"
+
+
+def _single_spaced(text: str) -> str:
+    return " ".join(text.split())
 
 
 def score_of(row: Row) -> float:
-    """For ranking: no mark comes below a mark of 0."""
+    """A row's score, for ranking. A row with no score ranks below a score of 0."""
     score = number_in(row["score"])
     return -1 if score is None else score
 
 
-def joined(old: str, new: str) -> str:
-    """Both texts, unless one holds the other."""
-    if old in new:
-        return new
+def joined(old: str, new: str, from_file: str = "") -> str:
+    """Two explanations or notes as one text, which loses neither and repeats neither.
+
+    With `from_file`, the new text is labelled as being from that file.
+    """
     if new in old:
         return old
+    if from_file:
+        new = f"In {from_file}: {new}"
+    if old in new:
+        return new
     return f"{old}\n\n{new}"
 
 
 def load(path: Path) -> list[Record]:
-    stored = json.loads(path.read_bytes()) if path.exists() else []
+    """The stored records, or none if there is no such file."""
+    if not path.exists():
+        return []
     records = []
-    for each in stored:
-        if "files" in each:
-            records.append(Record(**each))
-        else:  # release 0.3 kept only the row
-            row = BLANK | {column: as_read(value) for column, value in each.items()}
-            records.append(Record([row], [row]))
+    for entry in json.loads(path.read_bytes()):
+        if "files" in entry:
+            records.append(Record(**entry))
+        else:
+            records.append(_record_stored_by_release_0_3(entry))
     return records
+
+
+def _record_stored_by_release_0_3(cells: dict[str, str]) -> Record:
+    """Read an entry of the `.grades-as-written.json` in a course that release 0.3 marked.
+
+    Such an entry is only the row as it was last written, and has no `platform_id`.
+    """
+    row = BLANK | {column: value_of(cell) for column, cell in cells.items()}
+    return Record(files=[row], written=[row])
 
 
 def as_bytes(records: list[Record]) -> bytes:

@@ -1,62 +1,72 @@
-"""Replay a hand-in in a process of its own, and watch over it.
+"""Replay a hand-in in a process of its own, and watch over that process.
 
-A step that crashes Python or runs too long is noted as fatal. The replay then starts again, and
-passes over that step.
+The process announces each step before it runs it. If it then crashes or runs too long, that step is
+noted as fatal. The replay starts again in a new process, which skips the fatal steps.
 """
 
+import math
 import multiprocessing
 import tempfile
 import threading
 import time
 from typing import Any
 
-from pair_lessons.attempts import Attempt, Job, work
-from pair_lessons.cells import Statement
+from pair_lessons.jobs import Job, Report, Step
+from pair_lessons.worker import work
+
+POLL_SECONDS = 0.2  # how often we look at the deadline, and at whether to stop
 
 
 def replay(job: Job, stop: threading.Event) -> None:
-    """Fill in the job's `outcomes`."""
-    context = multiprocessing.get_context("spawn")
+    """Fill in the job's `outcomes`. Setting `stop` ends the replay early."""
     finished = False
     while not finished and not stop.is_set():
-        receiver, sender = context.Pipe(duplex=False)
-        with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as scratch:
-            process = context.Process(target=work, args=(job, sender, scratch))
-            process.start()
-            sender.close()
-            try:
-                finished = _follow(job, receiver, stop)
-            finally:
-                process.kill()
-                process.join()
+        finished = _replay_once(job, stop)
+
+
+def _replay_once(job: Job, stop: threading.Event) -> bool:
+    """Run the job in a new process. Returns False if a step was fatal."""
+    context = multiprocessing.get_context("spawn")
+    receiver, sender = context.Pipe(duplex=False)
+    with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as scratch_folder:
+        process = context.Process(target=work, args=(job, sender, scratch_folder))
+        process.start()
+        sender.close()  # now only the process holds that end, so a crash closes the pipe
+        try:
+            return _follow(job, receiver, stop)
+        finally:
+            process.kill()
+            process.join()
 
 
 def _follow(job: Job, pipe: Any, stop: threading.Event) -> bool:
-    """Take in what the process reports. Returns False if it must start again."""
-    step = None
-    deadline = float("inf")
+    """Take in the process's messages until it ends. Returns False if a step was fatal."""
+    current_step = None
+    deadline = math.inf
     while not stop.is_set():
         if time.monotonic() > deadline:
-            _blame(job, step, f"ran for more than {job.timeout:g} s")
+            _blame(job, current_step, f"ran for more than {job.timeout:g} s")
             return False
         try:
-            if not pipe.poll(0.2):
+            if not pipe.poll(POLL_SECONDS):
                 continue
             message = pipe.recv()
         except (EOFError, OSError):
-            _blame(job, step, "crashed Python")
+            _blame(job, current_step, "crashed Python")
             return False
-        if message is None:
+
+        if message is None:  # the process has finished the job
             break
-        if isinstance(message, Statement | Attempt):
-            step = message
-            deadline = time.monotonic() + job.timeout
+        if isinstance(message, Report):
+            job.keep_if_best(message)
         else:
-            job.note(*message)
+            current_step = message
+            deadline = time.monotonic() + job.timeout
     return True
 
 
-def _blame(job: Job, step: Statement | Attempt | None, reason: str) -> None:
+def _blame(job: Job, step: Step | None, reason: str) -> None:
+    """Note a step as fatal. If no step had begun, starting again would not help."""
     if step is None:
         raise ValueError(f"it {reason}, and no one cell was to blame")
-    job.fatal[step] = reason
+    job.fatal_steps[step] = reason

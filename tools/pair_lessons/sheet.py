@@ -1,11 +1,18 @@
-"""Read and write grades.csv, keeping every cell in its place."""
+"""Read and write grades.csv, keeping every cell in its place.
+
+An instructor opens this file in a spreadsheet. They may add a title above the header, columns of
+their own, and totals below the students, and may save it with another delimiter. So a `Sheet` holds
+the whole table as it was read, and changes single cells in it. The rest of the command sees only
+`Sheet.rows`, which has the command's columns for each row below the header.
+"""
 
 import csv
 import io
 import re
 from decimal import Decimal
+from typing import NamedTuple
 
-KEYS = ("student_id", "assignment", "score")  # a sheet must have these; other columns are added
+# The command's columns. Any that a sheet lacks are added at its right.
 COLUMNS = (
     "file",
     "student_id",
@@ -17,102 +24,184 @@ COLUMNS = (
     "explanation",
     "platform_id",
 )
-FORMULA = r"\s*[=+\-@]"  # a spreadsheet would run text that starts like this
-Row = dict[str, str]  # a value for each of our columns
+REQUIRED_COLUMNS = ("student_id", "assignment", "score")  # the header is the first row with these
+DELIMITERS = (",", ";", "\t")
+LONGEST_CELL = 2**31 - 1  # the most that `csv` allows on Windows; a cell may hold a whole picture
+FORMULA_START = r"\s*[=+\-@]"  # a spreadsheet would run text that starts like this
+SPREADSHEET_NUMBER = r"\d+([.,]\d+)?([eE][+-]\d\d)?"  # such as 3, 3.5, 3,5 or 3.50E+00
+
+Row = dict[str, str]  # a value for each of COLUMNS
+BLANK: Row = dict.fromkeys(COLUMNS, "")
+
+
+class Table(NamedTuple):
+    """Every cell of a CSV file."""
+
+    delimiter: str
+    above_header: list[list[str]]
+    header: list[str]
+    body: list[list[str]]
 
 
 class Sheet:
-    """Every cell of a CSV file. Of several columns with one name, the first is ours."""
+    """A table of marks. `rows[index]` has the command's columns of `table.body[index]`."""
 
     def __init__(self, content: bytes) -> None:
-        try:
-            text = content.decode("utf-8-sig") or ",".join(COLUMNS)
-        except UnicodeDecodeError:
-            raise ValueError('it is not UTF-8: save it as "CSV UTF-8"') from None
-        self.delimiter, self.cells, self.header_line = _table_in(text)
-        header = self.cells[self.header_line]
-        widest = max(map(len, self.cells))
-        header += [""] * (widest - len(header))
-        header += [column for column in COLUMNS if column not in _column_names(header)]
-        self.places = {column: _column_names(header).index(column) for column in COLUMNS}
-        self.rows = [self._row_in(cells) for cells in self.cells[self.header_line + 1 :]]
+        """Empty `content` gives a new sheet. Content that cannot be read raises a ValueError."""
+        text = _decode(content)
+        if not text:
+            text = ",".join(COLUMNS)
+        self.table = _parse(text)
+        _add_missing_columns(self.table)
+
+        # If several columns have one name, the first is the command's.
+        names = _column_names(self.table.header)
+        self.position_of = {column: names.index(column) for column in COLUMNS}
+        self.rows = [self._row_in(cells) for cells in self.table.body]
 
     def _row_in(self, cells: list[str]) -> Row:
-        by_place = dict(enumerate(cells))
-        return {column: as_read(by_place.get(place, "")) for column, place in self.places.items()}
+        row = BLANK.copy()
+        for column, position in self.position_of.items():
+            if position < len(cells):
+                row[column] = value_of(cells[position])
+        return row
 
-    def _cells_of(self, line: int) -> list[str]:
-        """Lines count from the one below the header, as `rows` do."""
-        return self.cells[self.header_line + 1 + line]
+    def has_instructors_entries(self, index: int) -> bool:
+        """Whether this row has anything in a column that the instructor added."""
+        commands_positions = self.position_of.values()
+        for position, cell in enumerate(self.table.body[index]):
+            if position not in commands_positions and cell.strip():
+                return True
+        return False
 
-    def has_own_entries(self, line: int) -> bool:
-        """Whether the instructor has filled in a column of their own on this line."""
-        our_places = self.places.values()
-        cells = enumerate(self._cells_of(line))
-        return any(cell.strip() for place, cell in cells if place not in our_places)
-
-    def write(self, line: int, column: str, value: str) -> None:
-        cells = self._cells_of(line)
-        cells += [""] * (len(self.cells[self.header_line]) - len(cells))
-        cells[self.places[column]] = f"'{value}" if re.match(FORMULA, value) else value
-        self.rows[line] = self.rows[line] | {column: value.strip()}
+    def write(self, index: int, column: str, value: str) -> None:
+        """Change one cell."""
+        cells = self.table.body[index]
+        _pad(cells, width=len(self.table.header))
+        cells[self.position_of[column]] = _cell_for(value)
+        self.rows[index] = self.rows[index] | {column: value.strip()}
 
     def add(self, row: Row) -> None:
-        """Below the last student's row, and so above any totals."""
-        line = len(self.rows)
-        while line and not (self.rows[line - 1]["file"] or self.rows[line - 1]["assignment"]):
-            line -= 1
-        self.cells.insert(self.header_line + 1 + line, [])
-        self.rows.insert(line, {})
+        """Add a row below the last student's, and so above any totals."""
+        index = self._end_of_students()
+        self.table.body.insert(index, [])
+        self.rows.insert(index, BLANK)
         for column in COLUMNS:
-            self.write(line, column, row[column])
+            self.write(index, column, row[column])
+
+    def _end_of_students(self) -> int:
+        """The index after the last row that names a file or an assignment."""
+        for index in reversed(range(len(self.rows))):
+            row = self.rows[index]
+            if row["file"] or row["assignment"]:
+                return index + 1
+        return 0
 
     def as_bytes(self) -> bytes:
-        """All text is quoted, or a program that also splits at semicolons would cut it up."""
+        """The file's new content."""
+        table = self.table
         text = io.StringIO()
-        writer = csv.writer(text, delimiter=self.delimiter, quoting=csv.QUOTE_NONNUMERIC)
-        writer.writerows(map(_number_or_text, cells) for cells in self.cells)
-        return text.getvalue().encode("utf-8-sig", "replace")  # Excel needs the mark for accents
+        # All text is quoted, or a spreadsheet that also splits at semicolons would cut it up.
+        writer = csv.writer(text, delimiter=table.delimiter, quoting=csv.QUOTE_NONNUMERIC)
+        for cells in [*table.above_header, table.header, *table.body]:
+            writer.writerow(_number_or_text(cell) for cell in cells)
+        # "utf-8-sig" starts with a byte order mark, without which Excel garbles accents.
+        return text.getvalue().encode("utf-8-sig", errors="replace")
 
 
-def _table_in(text: str) -> tuple[str, list[list[str]], int]:
-    """The delimiter, the cells, and the line that names the columns."""
-    csv.field_size_limit(2**31 - 1)
-    for delimiter in ",;\t":
+# Reading the table
+
+
+def _decode(content: bytes) -> str:
+    try:
+        return content.decode("utf-8-sig")
+    except UnicodeDecodeError:
+        raise ValueError('it is not UTF-8: save it as "CSV UTF-8"') from None
+
+
+def _parse(text: str) -> Table:
+    """Try each delimiter, until one splits some row into a header."""
+    csv.field_size_limit(LONGEST_CELL)
+    for delimiter in DELIMITERS:
         reader = csv.reader(io.StringIO(text, newline=""), delimiter=delimiter, strict=True)
         try:
-            table = list(reader)
+            rows = list(reader)
         except csv.Error:
             continue
-        for line, cells in enumerate(table):
-            if set(KEYS) <= set(_column_names(cells)):
-                return delimiter, table, line
-    raise ValueError(f"no row names the columns {', '.join(KEYS)}, or a quote is not closed")
+        for index, cells in enumerate(rows):
+            if _is_header(cells):
+                return Table(
+                    delimiter, above_header=rows[:index], header=cells, body=rows[index + 1 :]
+                )
+    required = ", ".join(REQUIRED_COLUMNS)
+    raise ValueError(f"no row names the columns {required}, or a quote is not closed")
 
 
-def _column_names(cells: list[str]) -> list[str]:
-    return ["_".join(cell.casefold().split()) for cell in cells]
+def _is_header(cells: list[str]) -> bool:
+    names = _column_names(cells)
+    return all(column in names for column in REQUIRED_COLUMNS)
+
+
+def _column_names(header: list[str]) -> list[str]:
+    """The headings, spelt as in COLUMNS: "Student ID" becomes "student_id"."""
+    return ["_".join(heading.casefold().split()) for heading in header]
+
+
+def _add_missing_columns(table: Table) -> None:
+    """Add them to the right of every cell, since some may be under no heading."""
+    all_rows = [*table.above_header, table.header, *table.body]
+    _pad(table.header, width=max(len(cells) for cells in all_rows))
+    names = _column_names(table.header)
+    table.header.extend(column for column in COLUMNS if column not in names)
+
+
+def _pad(cells: list[str], width: int) -> None:
+    while len(cells) < width:
+        cells.append("")
+
+
+# Single cells
+
+
+def _cell_for(value: str) -> str:
+    """A leading apostrophe keeps a spreadsheet from running a student's text as a formula."""
+    if re.match(FORMULA_START, value):
+        return f"'{value}"
+    return value
+
+
+def value_of(cell: str) -> str:
+    """A cell's text, less surrounding spaces and any apostrophe that `_cell_for` added."""
+    if re.match(f"'{FORMULA_START}", cell):
+        cell = cell.removeprefix("'")
+    return cell.strip()
 
 
 def _number_or_text(cell: str) -> Decimal | str:
-    """A number that is written just as it was read. An id such as 007 is text."""
-    is_number = re.fullmatch(r"\d+(\.\d+)?", cell) and str(Decimal(cell)) == cell
-    return Decimal(cell) if is_number else cell
-
-
-def as_read(cell: str) -> str:
-    """A cell's value, without the apostrophe that keeps it from running as a formula."""
-    return re.sub(rf"^'(?={FORMULA})", "", cell).strip()
+    """A Decimal, which `csv` does not quote, if it prints just as the cell does. 007 stays text."""
+    if not re.fullmatch(r"\d+(\.\d+)?", cell):
+        return cell
+    number = Decimal(cell)
+    return number if str(number) == cell else cell
 
 
 def number_in(cell: str) -> float | None:
-    if not re.fullmatch(r"\d+([.,]\d+)?([eE][+-]\d\d)?", cell):
+    """The number in a cell, however a spreadsheet has written it, or None."""
+    if not re.fullmatch(SPREADSHEET_NUMBER, cell):
         return None
     return float(cell.replace(",", "."))
 
 
 def alike(cell: str, other: str) -> bool:
-    """Whether two cells are the same, but for what saving in a spreadsheet changes."""
-    if number_in(cell) is not None:
-        return number_in(cell) == number_in(other)
-    return cell.lstrip("'").split() == other.lstrip("'").split()
+    """Whether two cells are the same, apart from what a spreadsheet changes when it saves.
+
+    That is the format of a number, leading apostrophes, and white space.
+    """
+    number = number_in(cell)
+    if number is not None:
+        return number == number_in(other)
+    return _words(cell) == _words(other)
+
+
+def _words(cell: str) -> list[str]:
+    return cell.lstrip("'").split()
