@@ -1,6 +1,5 @@
 import math
 import random
-from collections.abc import Callable
 from itertools import combinations
 
 import numpy as np
@@ -233,13 +232,11 @@ def test_a_mistake_is_named_only_if_it_explains_every_case():
     assert "Likely mistake" not in check("1.1", odd).message
 
 
-@pytest.mark.parametrize("exercise", EXERCISES)
+@pytest.mark.parametrize("exercise", sorted(EXERCISES.keys() - {"1.4"}))  # 1.4's give probabilities
 def test_no_known_mistake_is_taken_for_another(exercise):
-    for message, ways in EXERCISES[exercise].mistakes.items():
-        for way in [ways] if callable(ways) else ways:
-            case = next(EXERCISES[exercise].cases(np.random.default_rng(0)))
-            if not isinstance(way(*case), Callable | dict):  # those are tests, and not answers
-                assert message in " ".join(check(exercise, way).message.split())
+    for message, imitations in EXERCISES[exercise].mistakes.items():
+        for imitation in imitations:
+            assert message in " ".join(check(exercise, imitation).message.split())
 
 
 @pytest.mark.parametrize("exercise", ["1.2", "2.5"])

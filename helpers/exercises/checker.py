@@ -1,24 +1,17 @@
-"""Run a student's function on an exercise's cases, and say what happened."""
+"""Check a student's function, in whichever way suits its exercise or lab."""
 
-import contextlib
-import copy
 import os
 import warnings
-from collections.abc import Iterator
 from dataclasses import replace
-from typing import Any
 
 import numpy as np
 
-from helpers.exercises import glare, lesson1, lesson2, lesson3, loop, recolouring
+from helpers.exercises import comparing, glare, loop, recolouring
+from helpers.exercises.cases import EXERCISES
 from helpers.exercises.coach import LABS, run_lab
-from helpers.exercises.exercise import Answer, Exercise, Verdict
-from helpers.exercises.habits import check_unchanged, check_uses_rng, unused_arguments
-from helpers.exercises.messages import NOTHING, call, describe_error, show, unfinished
-from helpers.exercises.watching import Fault
+from helpers.exercises.exercise import Answer, Verdict
 from helpers.numerics.arguments import Seed, as_rng
 
-EXERCISES = lesson1.EXERCISES | lesson2.EXERCISES | lesson3.EXERCISES
 OPEN_EXERCISES = {"1.2b": glare.EXERCISE, "1.2c": recolouring.EXERCISE, "1.2d": loop.EXERCISE}
 # For the exercises that a lesson trains with, so that it runs before they are solved.
 MODEL_ANSWERS = {
@@ -32,10 +25,11 @@ MODEL_ANSWERS = {
 def check(exercise: str, answer: Answer, *, rng: Seed = 0) -> Verdict:
     """Try `answer` on the cases of an exercise, such as "1.2". `rng` samples most of them.
 
-    It only reports, except under nbgrader: there a failure is raised, and marking samples new cases.
+    It only reports, except under nbgrader: there a failure is raised, and the cases are new.
     """
     grader = os.environ.get("NBGRADER_EXECUTION")
-    rng = np.random.default_rng() if grader == "autograde" else rng
+    if grader == "autograde":
+        rng = np.random.default_rng()
     verdict = _verdict(str(exercise), answer, rng)
     if grader and not verdict:
         raise AssertionError(verdict.message)
@@ -67,79 +61,5 @@ def _verdict(exercise: str, answer: Answer, rng: Seed) -> Verdict:
         if exercise in OPEN_EXERCISES:
             verdict = OPEN_EXERCISES[exercise].judge(answer, as_rng(rng))
         else:
-            verdict = _judge(EXERCISES[exercise], answer, as_rng(rng))
+            verdict = comparing.judge(EXERCISES[exercise], answer, as_rng(rng))
     return replace(verdict, title=f"Exercise {exercise}")
-
-
-def _judge(exercise: Exercise, answer: Answer, rng: np.random.Generator) -> Verdict:
-    cases = list(exercise.cases(rng))
-    outcomes = [_call(answer, case) for case in cases]
-
-    def agrees(other: Answer) -> Iterator[bool]:
-        for case, (actual, _printed) in zip(cases, outcomes):
-            wanted, _ = _call(other, case)
-            if isinstance(actual, BaseException) or isinstance(wanted, BaseException):
-                yield isinstance(actual, BaseException) and isinstance(wanted, BaseException)
-                continue
-            try:
-                same = wanted(actual) if callable(wanted) else exercise.same(actual, wanted, *case)
-                yield bool(same)
-            except (TypeError, ValueError, LookupError, OverflowError):
-                yield False
-
-    failed = next((n for n, right in enumerate(agrees(exercise.right)) if not right), None)
-    if failed is None:
-        return _judge_habits(exercise, answer, cases, rng)
-    case, (actual, printed) = cases[failed], outcomes[failed]
-    if isinstance(actual, NotImplementedError):
-        return unfinished(answer)
-    lines = [show(name, value) for name, value in zip(exercise.arguments, case)]
-    lines += [show("you printed", printed.rstrip())] if printed else []
-    error = actual if isinstance(actual, BaseException) else None
-    if error is not None:
-        lines.append(describe_error(error))
-    else:
-        with contextlib.suppress(TypeError, ValueError, LookupError):
-            actual = exercise.describe(actual, *case)
-        lines += [show("expected", _call(exercise.right, case)[0]), show("you gave", actual)]
-    advice = NOTHING
-    if actual is not None:
-        likely = (
-            f"Likely mistake: {message}"
-            for message, ways in exercise.mistakes.items()
-            if any(all(agrees(way)) for way in ([ways] if callable(ways) else ways))
-        )
-        advice = next(likely, _general_advice(exercise, answer))
-    return Verdict("not yet", advice, "\n".join(lines), error=error)
-
-
-def _judge_habits(
-    exercise: Exercise, answer: Answer, cases: list[Any], rng: np.random.Generator
-) -> Verdict:
-    try:
-        for case in cases[:3]:
-            given = copy.deepcopy(case)
-            call(answer, *given)
-            for name, before, after in zip(exercise.arguments, case, given):
-                check_unchanged(name, before, after)
-        if exercise.arguments[-1] == "rng":
-            others = cases[0][:-1]
-            check_uses_rng(lambda generator: call(answer, *others, generator)[0], rng)
-    except Fault as fault:
-        return Verdict("not yet", str(fault))
-    return Verdict("correct")
-
-
-def _general_advice(exercise: Exercise, answer: Answer) -> str:
-    unused = unused_arguments(answer)
-    if not unused:
-        return exercise.advice
-    names = " or ".join(f"`{name}`" for name in unused)
-    return (
-        f"Your function never uses {names}. Is a fixed number, or a variable of the notebook, "
-        f"in its place?\n{exercise.advice}"
-    )
-
-
-def _call(function: Answer, case: tuple[Any, ...]) -> tuple[Any, str]:
-    return call(function, *copy.deepcopy(case))  # it may change its arguments

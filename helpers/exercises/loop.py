@@ -52,7 +52,9 @@ def inspect(answer: Answer, rng: Generator) -> None:
     rows = _rows_of_the_step(start, first)
     _check_moves(start, first, rows)
     _check_repeatable(first, again=traced(1))
-    _check_turns(len(rows), used=len(_moved_rows(start[0], traced(100)[0])))
+    after_many_steps = traced(100)
+    rows_used = _moved_rows(start[0], after_many_steps[0])
+    _check_turns(batch=len(rows), used=len(rows_used))
     _check_learning(answer, seed)
 
 
@@ -101,8 +103,9 @@ def _moved_rows(before: Array, after: Array) -> Array:
 
 def _rows_of_the_step(start: Matrices, first: Matrices) -> Array:
     """The rows of the first batch, which must be the same on both sides."""
-    image_rows, text_rows = map(_moved_rows, start, first)
-    if len(image_rows) == len(text_rows) == 0:
+    image_rows = _moved_rows(start[0], first[0])
+    text_rows = _moved_rows(start[1], first[1])
+    if len(image_rows) == 0 and len(text_rows) == 0:
         raise Fault(
             "steps=1 gave the same matrices as steps=0. Loop over `range(steps)`, and add each "
             "step's change to the matrices that you return."

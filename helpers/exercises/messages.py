@@ -17,6 +17,9 @@ from helpers.exercises.exercise import Answer, Verdict
 from helpers.numerics.arguments import plain
 
 NOTHING = "Your function returned nothing. Is a `return` missing?"
+LABEL_WIDTH = 13
+LONGEST_VALUE = 600  # characters
+HELPERS_FOLDER = str(Path(__file__).parents[1]) + os.sep
 
 
 def call(function: Answer, *arguments: Any) -> tuple[Any, str]:
@@ -32,48 +35,70 @@ def call(function: Answer, *arguments: Any) -> tuple[Any, str]:
 def _unwrapped(value: Any) -> Any:
     """Tensors, DataFrames and iterators as arrays and lists, however they are nested."""
     if hasattr(type(value), "detach") or hasattr(type(value), "to_numpy"):
-        return np.array(np.asarray(plain(value, "your answer")).tolist())
-    if isinstance(value, tuple | list | Iterator):
-        return (tuple if isinstance(value, tuple) else list)(map(_unwrapped, value))
+        as_lists = np.asarray(plain(value, "your answer")).tolist()
+        return np.array(as_lists)  # By way of lists, a column of objects becomes one of numbers.
+    if isinstance(value, tuple):
+        return tuple(_unwrapped(part) for part in value)
+    if isinstance(value, list | Iterator):
+        return [_unwrapped(part) for part in value]
     return value
 
 
 def show(name: str, value: Any) -> str:
+    """A labelled value. If it takes several lines, they are indented to line up."""
+    text = _as_text(value)
+    if len(text) > LONGEST_VALUE:
+        text = text[:LONGEST_VALUE] + " ..."
+    label = f"{name}: ".ljust(LABEL_WIDTH)
+    return label + text.replace("\n", "\n" + " " * LABEL_WIDTH)
+
+
+def _as_text(value: Any) -> str:
     if isinstance(value, np.random.Generator):
-        value = "a NumPy Generator"
-    elif isinstance(value, np.ndarray):
-        value = np.array2string(
+        return "a NumPy Generator"
+    if isinstance(value, np.ndarray):
+        return np.array2string(
             value, precision=4, separator=", ", threshold=60, suppress_small=True
         )
+    if isinstance(value, float):
+        return f"{value:.5g}"
     with np.printoptions(legacy="1.25"):  # 3, not np.int64(3)
-        text = f"{value:.5g}" if isinstance(value, float) else str(value)
-    text = text if len(text) <= 600 else text[:600] + " ..."
-    return f"{name + ': ':<13}" + text.replace("\n", "\n" + " " * 13)
+        return str(value)
 
 
 def unfinished(answer: Answer) -> Verdict:
     """For a function that raises NotImplementedError: is it a stub, or work left beside one?"""
-    try:
-        function: Any = ast.parse(textwrap.dedent(inspect.getsource(answer))).body[0]
-        begun = len(function.body) > 1 + (ast.get_docstring(function) is not None)
-    except (OSError, TypeError, SyntaxError, AttributeError):  # it has no source that we can read
-        begun = False
-    if begun:
-        return Verdict(
-            "not yet", "Delete the line `raise NotImplementedError`: your code stops there."
-        )
+    if _statement_count(answer) > 1:
+        advice = "Delete the line `raise NotImplementedError`: your code stops there."
+        return Verdict("not yet", advice)
     return Verdict("not attempted")
 
 
+def _statement_count(answer: Answer) -> int:
+    """The statements in a function, less its docstring. It is 0 if the source cannot be read."""
+    try:
+        source = textwrap.dedent(inspect.getsource(answer))
+        function = ast.parse(source).body[0]
+    except (OSError, TypeError, SyntaxError):
+        return 0
+    if not isinstance(function, ast.FunctionDef):
+        return 0
+    if ast.get_docstring(function) is None:
+        return len(function.body)
+    return len(function.body) - 1
+
+
 def describe_error(error: BaseException) -> str:
-    """The error, with the last line of the student's own that ran."""
-    package = str(Path(__file__).parents[1])
-    frames = traceback.extract_tb(error.__traceback__)
-    frames[:] = [frame for frame in frames if not frame.filename.startswith(package + os.sep)]
-    told = f"Your code raised {type(error).__name__}: {error}"
+    """The error, with the last of the student's lines that ran."""
+    all_frames = traceback.extract_tb(error.__traceback__)
+    frames = [frame for frame in all_frames if not frame.filename.startswith(HELPERS_FOLDER)]
+    summary = f"Your code raised {type(error).__name__}: {error}"
     if not frames and "argument" in str(error):
-        return f"{told}\nKeep the arguments that the exercise's `def` line has."
+        return f"{summary}\nKeep the arguments that the exercise's `def` line has."
     if not frames:
         return f"Training could not use your answer: {error}"
-    last = [frame for frame in frames if frame.filename == frames[0].filename][-1]
-    return f"{told}\nin {last.name}, line {last.lineno}:  {last.line}"
+
+    # The first frame is the student's function. Later ones may be a library's, such as NumPy's.
+    students_file = frames[0].filename
+    last = [frame for frame in frames if frame.filename == students_file][-1]
+    return f"{summary}\nin {last.name}, line {last.lineno}:  {last.line}"

@@ -32,8 +32,8 @@ def inspect(answer: Answer, rng: Generator) -> None:
     images = rng.uniform(0.4, 0.6, (200, 8, 8, 3))
     view = _view(answer, images, rng)
     gains, offsets = _fitted_lines(images, view)
-    _check_draws("gain", gains, GAINS)
-    _check_draws("offset", offsets, OFFSETS)
+    _check_samples("gain", gains, GAINS)
+    _check_samples("offset", offsets, OFFSETS)
     check_uses_rng(lambda generator: _view(answer, images[:2], generator), rng)
 
 
@@ -66,26 +66,26 @@ def _fitted_lines(images: Array, view: Array) -> tuple[Array, Array]:
     return gains, offsets
 
 
-def _check_draws(name: str, drawn: Array, limits: tuple[float, float]) -> None:
-    """`drawn[image, channel]` must vary both ways, and fill the range between the limits."""
+def _check_samples(name: str, samples: Array, limits: tuple[float, float]) -> None:
+    """`samples[image, channel]` must vary both ways, and fill the range between the limits."""
     low, high = limits
-    if np.ptp(drawn) < ROUNDING:
+    if np.ptp(samples) < ROUNDING:
         raise Fault(
-            f"The {name} was {drawn.mean():z.2f} in every channel of every image. Each needs its "
+            f"The {name} was {samples.mean():z.2f} in every channel of every image. Each needs its "
             f"own, from {low} to {high}. {SHAPE_HINT}"
         )
-    if np.ptp(drawn, axis=0).max() < ROUNDING:
+    if np.ptp(samples, axis=0).max() < ROUNDING:
         raise Fault(f"Every image got the same {name}s. Each needs its own. {SHAPE_HINT}")
-    if np.ptp(drawn, axis=1).max() < ROUNDING:
+    if np.ptp(samples, axis=1).max() < ROUNDING:
         raise Fault(
             f"Red, green and blue got the same {name}, so two views still share much of their "
             f"colour. {SHAPE_HINT}"
         )
     slack = (high - low) / 10
-    if abs(drawn.min() - low) > slack or abs(drawn.max() - high) > slack:
+    if abs(samples.min() - low) > slack or abs(samples.max() - high) > slack:
         raise Fault(
-            f"Measured from your images, the {name}s run from {drawn.min():z.2f} to "
-            f"{drawn.max():z.2f}. They should come from `rng.uniform({low}, {high}, shape)`. "
+            f"Measured from your images, the {name}s run from {samples.min():z.2f} to "
+            f"{samples.max():z.2f}. They should come from `rng.uniform({low}, {high}, shape)`. "
             f"If they do, look at your formula. {FORMULA}"
         )
 
