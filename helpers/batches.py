@@ -59,7 +59,7 @@ def _probability_of_no_classmate(n: int, class_size: int, batch: int) -> float:
     already_sampled = np.arange(batch - 1)
     outsiders_left = np.maximum(n - class_size - already_sampled, 0)
     points_left = n - 1 - already_sampled
-    return np.prod(outsiders_left / points_left)
+    return float(np.prod(outsiders_left / points_left))
 
 
 def chance_loss(negatives: int) -> float:

@@ -8,7 +8,7 @@ from students import CHECK, DEF, EARNS, LOSES, RIGHT, WRONG, worked
 
 from pair_lessons.carry import carry_over
 from pair_lessons.cells import tagged
-from pair_lessons.given import NAME, given_in, is_own
+from pair_lessons.given import NAME, given_in, is_students_work
 from pair_lessons.lessons import exercises, for_a_class
 from pair_lessons.writing import explanation, name_in, without_pictures
 
@@ -29,7 +29,7 @@ def sources(notebook):
 
 
 def own(notebook):
-    return [cell.source for cell in notebook.cells if is_own(cell, GIVEN)]
+    return [cell.source for cell in notebook.cells if is_students_work(cell, GIVEN)]
 
 
 def test_an_untouched_copy_carries_nothing():

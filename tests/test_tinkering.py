@@ -5,7 +5,7 @@ import pytest
 
 from helpers import Club, Dataset, Experiment, downhill, draw, move_points, same_row
 
-BLEW_UP = "training blew up.*Lower the learning rate"
+BLEW_UP = "Training blew up.*Lower the learning rate"
 POINTS = np.random.default_rng(0).normal(size=(70, 2))
 
 

@@ -98,7 +98,8 @@ def _plot_discs(axes: Axes, points: Array, shares: Array, is_false_negative: Arr
     """A false negative's disc is vermilion and has an outline. The others are plain grey."""
     colours = np.where(is_false_negative, VERMILION, "black")
     axes.scatter(
-        *points.T,
+        points[:, 0],
+        points[:, 1],
         s=WHOLE_PUSH_AREA * shares,
         facecolor=[to_rgba(colour, alpha=0.5) for colour in colours],
         edgecolor=INK,

@@ -137,8 +137,7 @@ def canvas(title: str, width: float, height: float, *, fitted: bool = True) -> F
     If it is `fitted`, Matplotlib arranges the panels so that nothing overlaps. That doubles the
     drawing time, so the figures that sliders show place their panels themselves.
     """
-    layout = "compressed" if fitted else None
-    figure = Figure(figsize=(width, height), layout=layout)
+    figure = Figure(figsize=(width, height), layout="compressed" if fitted else None)
     figure.suptitle(title)
     return figure
 

@@ -18,7 +18,7 @@ from nbformat.v4 import new_code_cell, new_markdown_cell
 from servers import ACTIVATED, BIN, private_jupyter, running, wait_for
 from students import CHECK, DEF, EARNS, LOSES, RIGHT, USES, YES, save, worked
 
-from pair_lessons.given import given_in, is_own
+from pair_lessons.given import given_in, is_students_work
 from pair_lessons.lessons import exercises
 
 ANSWERS = {name: inspect.getsource(f) for name, f in solutions().items() if inspect.isfunction(f)}
@@ -384,7 +384,7 @@ class TestEarlierReleases:
         for stem, cells in expected.items():
             (successor,) = folder.glob(f"{stem}-*.ipynb")
             new = nbformat.read(successor, 4)
-            carried = [cell.source for cell in new.cells if is_own(cell, given_in([]))]
+            carried = [cell.source for cell in new.cells if is_students_work(cell, given_in([]))]
             assert sorted(carried) == sorted(cells)
             answers = [cell.source for cell in exercises(new).values()]
             assert set(cells) - {"My note."} <= set(answers)

@@ -66,7 +66,7 @@ def mark(course: Path, folder: Path) -> None:
 
 
 def _open_course(course: Path) -> dict[str, Any]:
-    """Make the course if it is new. Returns each assignment's notebook, by the assignment's name."""
+    """Make the course if it is new. Returns each assignment's notebook, by its name."""
     if not (course / "source").is_dir():
         print(f"{course} is not a course yet, so it is made from the lessons as they are now")
         place(course_files(), course)

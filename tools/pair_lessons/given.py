@@ -55,7 +55,7 @@ def without_additions(source: str) -> str:
     return source.replace(f"\n{READY}", "")
 
 
-def is_own(cell: Any, given: set[str]) -> bool:
+def is_students_work(cell: Any, given: set[str]) -> bool:
     """Whether a student wrote this cell, or changed it."""
     if tagged(cell, SIGNPOST):
         return False

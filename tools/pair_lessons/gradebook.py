@@ -77,7 +77,7 @@ class Gradebook:
         unreadable = [index for index, result in enumerate(results) if not result["assignment"]]
         record_at = {}
         for index in readable + unreadable:
-            record_at[index] = self._add_to_its_record(results[index])
+            record_at[index] = self._add_to_its_record(results[index], all_results=results)
 
         for record in dict.fromkeys(record_at.values()):  # each record once, in order
             self._write(record)
@@ -91,11 +91,12 @@ class Gradebook:
 
     # From results to records
 
-    def _add_to_its_record(self, result: Row) -> Record:
+    def _add_to_its_record(self, result: Row, all_results: list[Row]) -> Record:
         record = self._existing_record_for(result)
         if record is None:
             record = new_record(result, self.sheet.rows, self.records)
             self.records.append(record)
+        record.drop_classmates_words(result, all_results)
         record.add(result)
         return record
 

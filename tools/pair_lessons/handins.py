@@ -78,7 +78,7 @@ def _shortened(file: str) -> str:
 
 
 def same_student(file: str, name: str, earlier_file: str, earlier_name: str) -> bool:
-    """Whether a file is by the same student as an earlier one. The names are those typed in them."""
+    """Whether two files are by one student. The names are those typed in the files."""
     owner = owner_of(file)
     earlier_owner = owner_of(earlier_file)
     if owner.certain and earlier_owner.certain:

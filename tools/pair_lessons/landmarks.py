@@ -14,7 +14,7 @@ from collections import Counter
 from typing import Any, NamedTuple
 
 from pair_lessons.cells import checked_exercise, functions_in, starts_with_check
-from pair_lessons.given import is_own, without_additions
+from pair_lessons.given import is_students_work, without_additions
 from pair_lessons.lessons import exercises
 from pair_lessons.writing import is_prompt
 
@@ -73,7 +73,7 @@ def placements(old: Any, new: Any, given: set[str]) -> list[Placement]:
     for old_index, cell in enumerate(old.cells):
         if old_index in trusted_index:
             last_trusted = trusted_index[old_index]
-        if not is_own(cell, given):
+        if not is_students_work(cell, given):
             continue
         if old_index in blank_index:
             found.append(Placement(cell, blank_index[old_index], fills_in=True))

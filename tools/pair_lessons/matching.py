@@ -71,7 +71,7 @@ def _is_row_for(row: Row, result: Row) -> bool:
 
 
 def new_record(result: Row, rows: list[Row], all_records: list[Record]) -> Record:
-    """A record to add this result to. It takes over a row for that student, if one has no record."""
+    """A record for this result. It takes over a row for that student, if one has no record."""
     for row in rows:
         if _is_row_for(row, result) and not _records_with(row["file"], all_records):
             return _record_taking_over(row)

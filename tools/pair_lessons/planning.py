@@ -8,7 +8,7 @@ from dataclasses import replace
 from typing import Any
 
 from pair_lessons.cells import checked_exercise, code_of, functions_in, statements
-from pair_lessons.given import is_own
+from pair_lessons.given import is_students_work
 from pair_lessons.jobs import Job, Test
 
 
@@ -36,8 +36,8 @@ def job_for(notebook: Any, lesson: Any, given: set[str], timeout: float) -> Job:
 
     students_cells = set()
     for index, cell in code_cells.items():
-        # `given` includes the lesson's answers, so `is_own` misses an answer that equals one.
-        if is_own(cell, given) or _defines_an_answer(cell.source, tests):
+        # `given` includes the lesson's answers, so the first test misses an answer that equals one.
+        if is_students_work(cell, given) or _defines_an_answer(cell.source, tests):
             students_cells.add(index)
 
     set_up_cell = list(code_of(lesson).values())[0]

@@ -49,6 +49,21 @@ class Record:
                 return
         self.files.append(result)
 
+    def drop_classmates_words(self, result: Row, all_results: list[Row]) -> None:
+        """Take other students' explanations out of what is stored for this result's file.
+
+        A course that release 0.3 marked needs this. That release took some classmates for one
+        student, and joined their explanations. One would otherwise read the other's in feedback.
+        """
+        for index, stored in enumerate(self.files):
+            if stored["file"] != result["file"] or stored["explanation"] == result["explanation"]:
+                continue
+            explanation = stored["explanation"]
+            for other in all_results:
+                if other["explanation"] and not self.is_of(other):
+                    explanation = _without_words_of(other, explanation)
+            self.files[index] = stored | {"explanation": explanation}
+
     def row(self) -> Row:
         """The row to write: the best file's result, with a note and the words of each other."""
         best = self.best
@@ -92,6 +107,16 @@ class Record:
         # points that were lost then. If they do not, the instructor has typed the score back in.
         notes = _single_spaced(row["notes"])
         return any(_single_spaced(version["notes"]) in notes for version in versions)
+
+
+def _without_words_of(result: Row, text: str) -> str:
+    """Remove a result's explanation from a text, where it stands as whole paragraphs."""
+    words = result["explanation"]
+    labelled_words = f"In {result['file']}: {words}"
+    padded = f"\n\n{text}\n\n"
+    for paragraphs in (labelled_words, words):
+        padded = padded.replace(f"\n\n{paragraphs}\n\n", "\n\n")
+    return padded.strip()
 
 
 def _note_on_other_file(result: Row) -> str:
