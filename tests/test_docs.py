@@ -1,7 +1,10 @@
+import base64
 import doctest
+import io
 import re
 
-from lessons import ROOT
+import numpy as np
+from lessons import ROOT, code_cells, read
 from PIL import Image
 
 import helpers
@@ -25,10 +28,17 @@ def test_links_lead_somewhere():
             assert (page.parent / target).exists(), (page.name, target)
 
 
-def test_the_readmes_picture_moves():
-    assert "docs/moving-points.gif" in (ROOT / "README.md").read_text(encoding="utf-8")[:100]
-    with Image.open(ROOT / "docs/moving-points.gif") as film:
-        assert film.n_frames > 20
+def test_the_readmes_picture_is_lesson_1s_two_figures_of_neighbours():
+    assert "docs/shortcut.png" in (ROOT / "README.md").read_text(encoding="utf-8")[:400]
+    cells = [cell for cell in code_cells(read(1)) if "draw.neighbours(" in cell.source]
+    left, right = (pixels(base64.b64decode(cell.outputs[-1].data["image/png"])) for cell in cells)
+    picture = pixels((ROOT / "docs/shortcut.png").read_bytes())
+    assert np.array_equal(picture[:, : left.shape[1]], left)
+    assert np.array_equal(picture[:, -right.shape[1] :], right)
+
+
+def pixels(png):
+    return np.asarray(Image.open(io.BytesIO(png)).convert("RGB"))
 
 
 def test_the_exam_answers_figures():

@@ -1,5 +1,7 @@
 """Run the lessons and store their outputs: `python run.py refresh [NOTEBOOK ...]`."""
 
+import base64
+import io
 import sys
 from pathlib import Path
 from typing import Any
@@ -7,31 +9,17 @@ from typing import Any
 import matplotlib.font_manager  # noqa: F401  (builds the font cache, whose notice would be stored)
 import nbformat
 from nbclient import NotebookClient
+from PIL import Image
 
+from pair_lessons.cells import code_of
 from pair_lessons.files import LESSONS, write_whole
 from pair_lessons.given import RELEASED, given_in
 from pair_lessons.lessons import as_bytes
 from pair_lessons.quotes import STAMP, code_stamp, stale_text
 
-FILM = Path(__file__).resolve().parents[1] / "docs/moving-points.gif"
-
-# Run after lesson 1, in its kernel: the README's moving picture is that lesson's slider, playing.
-RECORD_FILM = """
-import io
-from PIL import Image
-
-frames = []
-for n in [*range(0, 60, 3), *range(60, 201, 10)]:
-    still = Image.open(io.BytesIO(at_step(n).png))
-    frames.append(still.convert("RGB").resize((800, 495)))
-
-palette = frames[10].quantize(colors=48, method=Image.Quantize.MAXCOVERAGE, kmeans=3)
-first, *rest = [frame.quantize(palette=palette, dither=Image.Dither.NONE) for frame in frames]
-milliseconds = [120] * len(frames)
-milliseconds[0] = 1200
-milliseconds[-1] = 2500
-first.save({path!r}, save_all=True, append_images=rest, duration=milliseconds, loop=0)
-"""
+README_PICTURE = Path(__file__).resolve().parents[1] / "docs/shortcut.png"
+README_FIGURES = "draw.neighbours("  # the cells of lesson 1 whose figures make up that picture
+GAP_PIXELS = 40
 
 
 def main(names: list[str]) -> None:
@@ -52,6 +40,8 @@ def refresh(path: Path) -> Any:
     if path.read_bytes() != before:
         sys.exit(f"{path.name} was saved while it ran, so it is left as saved. Refresh it again.")
     write_whole(path, as_bytes(notebook))
+    if path.resolve() == LESSONS[0]:
+        _save_readme_picture(notebook)
 
     fingerprints = sorted(given_in([notebook]))
     write_whole(RELEASED, ("\n".join(fingerprints) + "\n").encode())
@@ -59,11 +49,7 @@ def refresh(path: Path) -> Any:
 
 
 def _run(notebook: Any, path: Path) -> None:
-    """Run every cell in a new kernel. After lesson 1, record the film too."""
-    lesson_cells = list(notebook.cells)
-    has_slider = any("def at_step(" in cell.source for cell in lesson_cells)
-    if path.resolve() == LESSONS[0] and has_slider:
-        notebook.cells.append(nbformat.v4.new_code_cell(RECORD_FILM.format(path=str(FILM))))
+    """Run every cell in a new kernel."""
     client = NotebookClient(
         notebook,
         coalesce_streams=True,
@@ -71,7 +57,24 @@ def _run(notebook: Any, path: Path) -> None:
         resources={"metadata": {"path": path.parent}},
     )
     client.execute()
-    del notebook.cells[len(lesson_cells) :]
+
+
+def _save_readme_picture(lesson_1: Any) -> None:
+    """Put the lesson's figures of nearest neighbours side by side, unless they were deleted."""
+    figures = []
+    for cell in code_of(lesson_1).values():
+        if README_FIGURES in cell.source:
+            png = base64.b64decode(cell.outputs[-1].data["image/png"])
+            figures.append(Image.open(io.BytesIO(png)))
+    if not figures:
+        return
+
+    spacing = figures[0].width + GAP_PIXELS
+    width = len(figures) * spacing - GAP_PIXELS
+    picture = Image.new("RGB", (width, figures[0].height), "white")
+    for index, figure in enumerate(figures):
+        picture.paste(figure, (index * spacing, 0))
+    picture.save(README_PICTURE, optimize=True)
 
 
 if __name__ == "__main__":
