@@ -30,9 +30,9 @@ def solutions():
 
 
 def released_copy(release, number, solved=False):
-    """A student's copy of a lesson from release 1 (d026e61), 2 (39f2023) or 3 (7a6b5cc).
+    """A student's copy of a lesson from an earlier release. It holds only the code cells.
 
-    It holds only the code cells.
+    Releases 1 to 4 are the commits d026e61, 39f2023, 7a6b5cc and 044cd98.
     """
 
     def stored(name):
@@ -61,9 +61,9 @@ def run_cell(source, names):
 def as_text(output):
     """What a reader would see of `run_cell`'s answer, less the pixels."""
     printed, value = output
-    return printed, value.frames if isinstance(value, Slider) else getattr(
-        value, "alt", repr(value)
-    )
+    if isinstance(value, Slider):
+        return printed, value.frames
+    return printed, getattr(value, "alt", repr(value))
 
 
 class Lesson:

@@ -68,7 +68,7 @@ def test_notes_and_experiments_outside_the_exercises_stay_where_they_stood():
 
 def test_a_changed_cell_of_the_lesson_comes_before_the_lessons_own():
     old = read(3)
-    (cell,) = [cell for cell in old.cells if cell.source.startswith("def only(")]
+    (cell,) = [cell for cell in old.cells if cell.source.startswith("def keep_only(")]
     original = cell.source
     cell.source = original.replace("128", "64")
     new = sources(carried(old))

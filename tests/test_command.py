@@ -15,6 +15,7 @@ from helpers import check
 from pair_lessons import lessons
 from pair_lessons import main as command
 from pair_lessons.files import PROJECT, SOURCE
+from pair_lessons.quotes import shown
 
 
 def names(folder):
@@ -29,9 +30,18 @@ def test_copies_keep_a_students_work_and_answers_come_only_when_asked(folder, ca
     capsys.readouterr()
     assert command.main([str(folder), "--no-open", "--solutions"]) == 0
     assert (folder / LESSONS[0].name).read_text(encoding="utf-8") == "my work"
-    assert nbformat.read(folder / LESSONS[1].name, 4).cells == read(2).cells
+    restored = nbformat.read(folder / LESSONS[1].name, 4)
+    assert [cell.source for cell in restored.cells] == [cell.source for cell in read(2).cells]
     assert len(names(folder / "solutions")) == 3
     assert f"kept   {LESSONS[0].name}" in capsys.readouterr().out
+
+
+def test_a_fresh_copy_has_its_outputs_but_does_not_look_run(folder):
+    assert command.main([str(folder), "--no-open"]) == 0
+    for number, path in enumerate(LESSONS, 1):
+        cells = code_cells(nbformat.read(folder / path.name, 4))
+        assert [shown(cell) for cell in cells] == [shown(c) for c in code_cells(read(number))]
+        assert not re.search(r'"execution_count": \d', (folder / path.name).read_text("utf-8"))
 
 
 @pytest.mark.parametrize("option", ["--no-open", "--nbgrader", "--standalone"])
@@ -53,7 +63,7 @@ def test_a_checkout_opens_an_ignored_copy_unless_its_source_is_named(monkeypatch
     assert "/my-lessons/" in (ROOT / ".gitignore").read_text(encoding="utf-8").split()
 
 
-@pytest.mark.parametrize("release", [1, 2, 3])
+@pytest.mark.parametrize("release", [1, 2, 3, 4])
 def test_update_carries_answers_into_new_lessons_beside_the_old(folder, capsys, release):
     folder.mkdir()
     for number, path in enumerate(LESSONS, 1):

@@ -143,6 +143,7 @@ ANSWERS = {
     "3.1": (
         lambda a, p: [[x @ y / math.hypot(*x) / math.hypot(*y) for y in p] for x in a],
         (lambda a, p: a @ p.T, "dot products"),
+        (lambda a, p: -(np.linalg.norm(a[:, None] - p, axis=2) ** 2), "squared distance"),
         (lambda a, p: unit(p) @ unit(a).T, "transposing"),
         (lambda a, p: unit(a) @ unit(p), "`.T`"),
         (lambda a, p: (a / np.sqrt((a**2).sum(1))) @ (p / np.sqrt((p**2).sum(1))).T, "keepdims"),
@@ -215,7 +216,7 @@ def test_an_exception_is_shown_with_the_students_line():
         check("1.2", [0, 1])
 
 
-@pytest.mark.parametrize("exercise", sorted(ANSWERS.keys() - {"1.2b", "1.4"}))
+@pytest.mark.parametrize("exercise", sorted(ANSWERS.keys() - {"1.4"}))
 def test_right_answers_pass_on_any_cases_and_remembered_ones_do_not(exercise):
     solution, memory = S[EXERCISES[exercise].name], {}
     assert check(exercise, lambda *case: memory.setdefault(repr(case), solution(*case)))
@@ -223,6 +224,36 @@ def test_right_answers_pass_on_any_cases_and_remembered_ones_do_not(exercise):
     for seed in range(1, 6):
         assert check(exercise, solution, rng=seed)
         assert exercise == "3.2" or check(exercise, ANSWERS[exercise][0], rng=seed)
+
+
+def test_a_variable_of_the_notebook_in_place_of_an_argument_is_pointed_out():
+    def copied(positive, negatives, temperature):
+        return S["info_nce_loss"](positive, negatives, 0.3)
+
+    assert "never uses `temperature`" in check("1.1b", copied).message
+
+
+def test_an_answer_may_write_over_its_argument_if_the_statement_does_not_forbid_it():
+    def in_place(scores, k, cap):
+        np.fill_diagonal(scores, -np.inf)
+        return S["flag_suspects"](scores, k, cap)
+
+    assert check("2.3", in_place)
+
+
+def test_walks_must_use_the_generator_that_is_passed_in():
+    def with_its_own(seed):
+        return lambda *case: S["walk_ends"](*case[:3], np.random.default_rng(seed))
+
+    assert "Two calls gave the same" in check("1.4", with_its_own(0)).message
+    assert "do not all come from" in check("1.4", with_its_own(None)).message
+
+
+def test_one_path_for_all_walks_is_named():
+    def first_neighbour(edges, starts, steps, rng):
+        return [S["walk_ends"](edges, s[None], steps, np.random.default_rng(0))[0] for s in starts]
+
+    assert "taking the same path" in check("1.4", first_neighbour).message
 
 
 def test_a_mistake_is_named_only_if_it_explains_every_case():

@@ -7,9 +7,11 @@ import sys
 import nbformat
 import pytest
 from lessons import LESSONS, code_cells, read
-from prose import NUMBER, count_figures, count_words, sections, shown, unsupported_numbers
+from prose import count_figures, count_words
 
-from pair_lessons.cells import statements
+from pair_lessons.cells import functions_in, statements
+from pair_lessons.lessons import exercises
+from pair_lessons.quotes import NUMBER, sections, shown, stale_sentences, stale_text
 
 each_lesson = pytest.mark.parametrize("number", [1, 2, 3])
 REFRESH = "store clean outputs with `python run.py refresh`"
@@ -17,7 +19,7 @@ REFRESH = "store clean outputs with `python run.py refresh`"
 
 @each_lesson
 def test_numbers_in_the_prose_are_computed(number):
-    assert unsupported_numbers(read(number)) == []
+    assert stale_text(read(number), f"lesson {number}") == []
 
 
 @pytest.mark.parametrize("wrong", ["{b} against {a}", "36.0 against {b}", "{a} against 2.17"])
@@ -26,7 +28,8 @@ def test_a_swapped_borrowed_or_drifted_number_is_noticed(wrong):
     (cell,) = [cell for cell in notebook.cells if "the shortcut is gone" in cell.source]
     quoted = re.search(r"(?P<a>[\d.]+) against (?P<b>\d+\.\d+)", cell.source)
     cell.source = cell.source.replace(quoted[0], wrong.format(**quoted.groupdict()))
-    assert unsupported_numbers(notebook)
+    (sentence,) = stale_sentences(notebook)
+    assert "the shortcut is gone" in sentence
 
 
 def cut_at(heading, cells):
@@ -104,6 +107,34 @@ def test_no_variable_has_a_name_that_a_student_might_import(number):
         name for c in code_cells(read(number)) for s in statements(c.source) for name in s.binds
     }
     assert bound & modules == set()
+
+
+@each_lesson
+def test_a_function_has_a_name_that_a_student_will_not_reuse(number):
+    """A loop variable such as `step` would replace a function of that name."""
+    names = {name for cell in code_cells(read(number)) for name in functions_in(cell.source)}
+    one_word = {name for name in names if "_" not in name}
+    assert one_word <= {"downhill", "recolour"}
+
+
+@each_lesson
+def test_trying_an_exercises_arguments_breaks_no_later_cell(number):
+    """A student will type `labels = np.array([0, 1, 1, 2])` to try out `possible_positives`."""
+    notebook = read(number)
+    stubs = list(exercises(notebook).values())
+    tried = set()
+    for cell in code_cells(notebook):
+        for statement in statements(cell.source):
+            assert not statement.needs & tried - loop_variables(statement), statement.text
+            tried -= statement.binds
+        if cell in stubs:
+            arguments = ast.parse(cell.source).body[0].args.args
+            tried |= {argument.arg for argument in arguments}
+
+
+def loop_variables(statement):
+    """The names that a `for` statement both sets and reads."""
+    return statement.binds if statement.text.startswith("for ") else set()
 
 
 def secret_oracles(source):

@@ -1,4 +1,4 @@
-"""The colour change and the loop, with the slips that copying the lesson's cells would cause."""
+"""The two views and the loop, with the slips that copying the lesson's cells would cause."""
 
 import inspect
 
@@ -10,7 +10,9 @@ from helpers import check, yours_or_ours
 from helpers.exercises.checker import MODEL_ANSWERS
 
 S = solutions()
-NAMES = {"1.2c": "recolour", "1.2d": "train_clip", "2.4": "mine_with_margin"}
+NAMES = {"1.2b": "new_glare", "1.2c": "recolour", "1.2d": "train_clip", "2.4": "mine_with_margin"}
+GLARE = "rng.normal(0, 2, (len(inputs), 1))"
+VIEW = f"return inputs + {GLARE}"
 SHAPE = "(len(images), 1, 1, 3)"
 FORMULA = "0.5 + gain * (images - 0.5) + offset"
 ROWS = "rows = rng.choice(len(pixels), 64, replace=False)"
@@ -20,10 +22,10 @@ GENERATOR = "np.random.default_rng(seed)"
 
 @pytest.fixture(scope="module")
 def lessons_own():
-    """`np`, and the `downhill` that a student's loop calls."""
+    """`np`, and the lesson's functions that a student's answer may call."""
     names = {"np": np}
     for cell in code_cells(read(1)):
-        if cell.source.startswith(("def chances(", "def downhill(")):
+        if cell.source.startswith(("def row_softmax(", "def downhill(", "def new_noise(")):
             run_cell(cell.source, names)
     return names
 
@@ -40,6 +42,11 @@ def edited(exercise, changes, names):
 
 
 RIGHT = {
+    "the model glare": ("1.2b", {}),
+    "on a copy": ("1.2b", {VIEW: f"view = inputs.copy(); view += {GLARE}; return view"}),
+    "subtracted": ("1.2b", {"inputs + ": "inputs - "}),
+    "by keywords": ("1.2b", {GLARE: "rng.normal(scale=2, size=len(inputs))[:, None]"}),
+    "row by row": ("1.2b", {VIEW: "return [row + rng.normal(0, 2) for row in inputs]"}),
     "the model colour change": ("1.2c", {}),
     "clipped": ("1.2c", {FORMULA: f"np.clip({FORMULA}, 0, 1)"}),
     "in float32": ("1.2c", {FORMULA: f"({FORMULA}).astype(np.float32)"}),
@@ -60,6 +67,35 @@ RIGHT = {
     ),
 }
 WRONG = {
+    "a seeded generator": (
+        "1.2b",
+        {"rng.": "np.random.default_rng(0)."},
+        "Two calls gave the same",
+    ),
+    "an unseeded generator": ("1.2b", {"rng.": "np.random.default_rng()."}, "not all come from"),
+    "added in place": ("1.2b", {VIEW: f"inputs += {GLARE}; return inputs"}, "wrote over `inputs`"),
+    "assigned, as in new_noise": (
+        "1.2b",
+        {VIEW: f"view = inputs.copy(); view[:] = {GLARE}; return view"},
+        "the glare replaced the input",
+    ),
+    "eight columns, as in new_noise": (
+        "1.2b",
+        {VIEW: f"view = inputs.copy(); view[:, 2:] += {GLARE}; return view"},
+        "leaves 2 of the ten",
+    ),
+    "new_noise itself": ("1.2b", {VIEW: "return new_noise(inputs, rng)"}, "leaves 2 of the ten"),
+    "a copy": ("1.2b", {VIEW: "return inputs"}, "exact copy"),
+    "2 as the mean": ("1.2b", {"(0, 2, (": "(2, size=("}, "mean of 2.0"),
+    "multiplied": ("1.2b", {"inputs + ": "inputs * "}, "multiplies each row"),
+    "the glare alone": ("1.2b", {"inputs + ": ""}, "the glare alone"),
+    "a flat shape": ("1.2b", {"(len(inputs), 1)": "len(inputs)"}, "wrong shape"),
+    "the shape of new_noise": ("1.2b", {"), 1)": "), 8)"}, "wrong shape"),
+    "a glare for each number": ("1.2b", {"), 1)": "), 10)"}, "noise in each column"),
+    "one glare for all": ("1.2b", {", (len(inputs), 1)": ""}, "every row alike"),
+    "the batch's 64 rows": ("1.2b", {"len(inputs)": "64"}, "expects 64 rows"),
+    "too weak": ("1.2b", {"(0, 2,": "(0, 0.15,"}, "too weak"),
+    "a variance": ("1.2b", {"(0, 2,": "(0, 4,"}, "too strong"),
     "one number": ("1.2c", {SHAPE: "None"}, "in every channel of every image"),
     "one colour for all": ("1.2c", {SHAPE: "3"}, "Every image got the same gains"),
     "one gain an image": ("1.2c", {SHAPE: "(len(images), 1, 1, 1)"}, "Red, green and blue"),
@@ -135,7 +171,7 @@ def test_a_slip_is_named(case, lessons_own):
     assert words in " ".join(verdict.message.split())
 
 
-@pytest.mark.parametrize("exercise", ["1.2c", "1.2d"])
+@pytest.mark.parametrize("exercise", ["1.2b", "1.2c", "1.2d"])
 @pytest.mark.parametrize("junk", ["2", np.nan, [], [[1], [2, 3]], {"a": 1}, len, (None, None)])
 def test_junk_is_a_wrong_answer_with_advice(exercise, junk):
     verdict = check(exercise, lambda *_: junk)

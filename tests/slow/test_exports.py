@@ -7,11 +7,11 @@ import nbformat
 import pytest
 from lessons import LESSONS, code_cells, read, run_cell
 from nbformat.v4 import new_code_cell
-from prose import sections
 
 from pair_lessons import lessons
 from pair_lessons import main as command
 from pair_lessons.files import SOURCE, solutions_of
+from pair_lessons.quotes import sections
 
 STUB = "def negatives(batch):\n    raise NotImplementedError"
 

@@ -43,24 +43,26 @@ class TestLesson1(Shared):
         np.testing.assert_allclose(lesson.downhill(*ends)[:2], -slopes, atol=1e-7)
 
     def test_the_written_step_is_the_helpers(self, lesson):
-        pairs = sample_pairs(lesson.labels, 64, kind="positive", rng=0).T
+        pairs = sample_pairs(lesson.cluster_labels, 64, kind="positive", rng=0).T
         moved = move_points(lesson.points, lambda size, rng: pairs, steps=1)[1]
-        np.testing.assert_allclose(lesson.step(lesson.points, lesson.labels, 0), moved)
+        np.testing.assert_allclose(lesson.one_step(lesson.points, lesson.cluster_labels, 0), moved)
 
     def test_wrong_positives_fuse_clusters(self, lesson):
         for seed in FRESH:
-            good, wrong = (lesson.path(groups, seed)[-1] for groups in lesson.beliefs.values())
-            assert lesson.gap(wrong) < 0.6 and lesson.gap(good) > 3
+            good, wrong = (
+                lesson.record_path(groups, seed)[-1] for groups in lesson.beliefs.values()
+            )
+            assert lesson.cluster_gap(wrong) < 0.6 and lesson.cluster_gap(good) > 3
             assert good[200:].std(axis=0).max() < lesson.points[200:].std(axis=0).min() / 2
 
     def trained(self, lesson, view, inputs, new):
         runs = [lesson.train_encoder(inputs, view, seed) for seed in FRESH]
-        scores = [lesson.accuracy(new @ W, lesson.new_labels) for W, _ in runs]
+        scores = [lesson.neighbour_accuracy(new @ W, lesson.new_labels) for W, _ in runs]
         return np.mean(scores), np.mean([losses[-50:] for _, losses in runs])
 
     def test_copies_have_the_lowest_loss_and_learn_nothing(self, lesson):
         good, copied, flat = (
-            self.trained(lesson, view, lesson.inputs, lesson.new_inputs)
+            self.trained(lesson, view, lesson.train_inputs, lesson.new_inputs)
             for view in (lesson.new_noise, lesson.exact_copy, lesson.new_noise_and_y)
         )
         assert copied[0] < 27 and rising(copied[0], flat[0], good[0], by=20) and good[0] > 88
@@ -71,18 +73,17 @@ class TestLesson1(Shared):
         def view(inputs, rng):
             return inputs + rng.normal(0, strength, (len(inputs), 1))
 
-        names = lesson.solved("1.2b")
-        data = names["glaring"], names["new_glaring"]
+        data = lesson.glaring, lesson.new_glaring
         other = self.trained(lesson, lesson.new_noise, *data)[0]
         assert self.trained(lesson, view, *data)[0] > max(other + 10, 80)
 
     def test_copies_keep_whatever_varies_most(self, lesson):
-        quiet = lesson.inputs * lesson.shrink, lesson.new_inputs * lesson.shrink
+        quiet = lesson.train_inputs * lesson.shrink, lesson.new_inputs * lesson.shrink
         assert self.trained(lesson, lesson.exact_copy, *quiet)[0] > 80
 
     def test_a_crop_is_the_image_moved_by_at_most_a_pixel(self, lesson):
         image = lesson.painted.images[0]
-        crops = lesson.crop(np.array([image] * 200), np.random.default_rng(0))
+        crops = lesson.random_crop(np.array([image] * 200), np.random.default_rng(0))
         moved = []
         for down in (-1, 0, 1):
             for across in (-1, 0, 1):
@@ -114,12 +115,14 @@ class TestLesson1(Shared):
         assert gap_after_crops < gap_after_both / 2
         assert digit_after_crops < 0.4 and digit_after_both > 0.8
 
-    def test_the_students_colour_change_and_loop_are_what_trains(self, lesson):
+    def test_the_students_views_and_loop_are_what_trains(self, lesson):
+        names = lesson.solved("1.2b")
+        assert names["glare_view"] is names["new_glare"]
         names = lesson.solved("1.2c")
         assert names["colour_change"] is names["recolour"]
         np.testing.assert_allclose(names["recoloured"], lesson.recoloured)
         names = lesson.solved("1.2d")
-        assert names["loop"] is names["train_clip"]
+        assert names["clip_loop"] is names["train_clip"]
         assert names["named"].tolist() == lesson.named.tolist()
 
     def test_the_probe_is_ridge_regression(self, lesson):
@@ -151,7 +154,7 @@ class TestLesson1(Shared):
         captions = lesson.captions
 
         def accuracy(steps, seed):
-            matrices = lesson.loop(captions.inputs, captions.words, seed, steps)
+            matrices = lesson.clip_loop(captions.inputs, captions.words, seed, steps)
             return np.mean(lesson.zero_shot(*matrices) == captions.exam.held_out_labels)
 
         assert max(accuracy(0, seed) for seed in FRESH) < 0.25
@@ -169,7 +172,7 @@ class TestLesson1(Shared):
         def accuracy(rules, seed):
             start = np.random.default_rng(seed).normal(0, 0.3, (34, 2))
             end = move_points(start, *rules, steps=100 * self.times, rng=seed)[-1]
-            return lesson.accuracy(end, lesson.club.labels)
+            return lesson.neighbour_accuracy(end, lesson.club.labels)
 
         anyone, friends, far = (
             np.mean([accuracy(rules, seed) for seed in FRESH])
@@ -204,7 +207,10 @@ class TestLesson1(Shared):
 
     def test_the_drawn_pairs_are_the_sampled_ones(self, lesson):
         picture = lesson.picture("A few of")
-        for label, pairs in [("positive", lesson.positives), ("negative", lesson.negatives)]:
+        for label, pairs in [
+            ("positive", lesson.positive_pairs),
+            ("negative", lesson.negative_pairs),
+        ]:
             assert np.array_equal(drawn_pairs(picture, f"{label} pair"), lesson.points[pairs[:12]])
 
 
@@ -228,17 +234,17 @@ class TestLesson2(Shared):
         np.testing.assert_allclose(areas / areas.sum(), slopes / slopes.sum(), atol=1e-7)
 
     def test_what_negatives_do_to_the_points(self, lesson):
-        ends = [lesson.path(rule, FRESH[0])[-1] for rule in lesson.rules.values()]
-        every, control, oracle = map(lesson.width, ends)
+        ends = [lesson.record_path(rule, FRESH[0])[-1] for rule in lesson.rules.values()]
+        every, control, oracle = map(lesson.cluster_width, ends)
         assert control == pytest.approx(every, rel=0.05)
-        assert rising(oracle, lesson.width(lesson.points), every, by=0.1)
+        assert rising(oracle, lesson.cluster_width(lesson.points), every, by=0.1)
 
     def test_the_side_that_faces_the_other_clusters_is_pushed_hardest(self, lesson):
         offsets = lesson.points - 1.5  # from the middle of the five clusters
-        moves = lesson.path(lesson.oracle_drop_false, FRESH[0])[20] - lesson.points
+        moves = lesson.record_path(lesson.oracle_drop_false, FRESH[0])[20] - lesson.points
         far = np.linalg.norm(offsets, axis=1)
         outward = np.vecdot(moves, offsets) / far
-        for own in lesson.labels == np.arange(4)[:, None]:
+        for own in lesson.cluster_labels == np.arange(4)[:, None]:
             facing = far[own] < np.median(far[own])
             assert outward[own][facing].mean() > max(1.5 * outward[own][~facing].mean(), 0)
         assert np.mean(outward[200:] < 0) > 0.7  # the middle one is pressed from all sides
@@ -272,7 +278,7 @@ class TestLesson2(Shared):
     def test_the_lessons_margin_is_the_helpers(self, lesson):
         queries, corpus = map(lesson.encoder, (lesson.queries, lesson.messy_corpus))
         helpers = mine_negatives(queries, corpus[:1000], corpus=corpus, k=5, margin=0.05)
-        lessons = lesson.mine(lesson.messy_corpus, lesson.margin_5)
+        lessons = lesson.mine_corpus(lesson.messy_corpus, lesson.margin_5)
         assert np.mean(lessons.ravel() == helpers[:, 1]) > 0.99  # the helper drops copies too
 
     def test_the_false_ones_are_why_the_messy_corpus_hurts(self, lesson):
@@ -291,12 +297,12 @@ class TestLesson2(Shared):
 
     def test_on_ten_classes(self, lesson):
         easy, drawn, hard, skipped, margin, oracle = lesson.tried
-        assert rising(*few(lesson.images.untrained, easy, hard, drawn, skipped, oracle), by=1)
+        assert rising(*few(lesson.digit_task.untrained, easy, hard, drawn, skipped, oracle), by=1)
         assert easy.loss.mean < drawn.loss.mean / 3 and hard.false_share.mean > 45
         assert margin.false_share.mean > 40 and rising(*few(margin, drawn))
         assert rising(*few(oracle, lesson.supervised), by=0.5)
-        colder = lesson.images.sweep(
-            "", negative_rule=[lesson.hardest, lesson.at_random], temperature=0.15
+        colder = lesson.digit_task.sweep(
+            "", negative_rule=[lesson.keep_hardest, lesson.keep_random], temperature=0.15
         )
         assert rising(*few(*colder), by=1)
 
@@ -313,7 +319,7 @@ class TestLesson2(Shared):
             leads.append(batch.scores[keep].mean() - batch.scores.diagonal().mean())
 
         rules = {"pair_rule": lesson.oracle_classmates, "negative_rule": lesson.oracle_hardest_true}
-        lesson.images.run("", steps=1, after_step=note, **rules)
+        lesson.digit_task.run("", steps=1, after_step=note, **rules)
         assert min(leads) > 0
 
     def test_nothing_on_the_main_path_comes_near_a_collapse(self, lesson):
@@ -342,7 +348,7 @@ class TestLesson3(Shared):
 
     def test_negatives_get_harder_and_the_false_share_stays(self, lesson):
         sizes, rng = np.array([8, 32, 128]), np.random.default_rng(FRESH[0])
-        false, nearest = np.transpose([lesson.simulate(size, rng) for size in sizes])
+        false, nearest = np.transpose([lesson.simulate_batches(size, rng) for size in sizes])
         assert rising(*nearest[::-1])
         np.testing.assert_allclose(false / (sizes - 1), 49 / 249, atol=0.02)
 
@@ -351,7 +357,7 @@ class TestLesson3(Shared):
         assert abs(ten.sum()) < 1.5 and thousand[1] > max(hundred[1], 0) + 4
         assert (hundred[1] > 2) == (self.times == 1)
         assert (thousand[1] > 9) == (self.times == 1)
-        seven = lesson.search.sweep("", temperature=[0.1, 0.3], negative_rule=lesson.only(7))
+        seven = lesson.search.sweep("", temperature=[0.1, 0.3], negative_rule=lesson.keep_only(7))
         assert max(recall(*seven)) < lesson.sweeps[-1][-1].recall.mean - 3
 
     def test_a_smaller_test_alone_hides_the_gain(self, lesson):

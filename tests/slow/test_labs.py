@@ -83,7 +83,8 @@ def said(verdict):
 def test_attempts(lab, name, rule, sound):
     verdict = check(lab, rule)
     score = float(re.search(r"yours.*?: \S+ ([\d.]+)", verdict.message)[1])
-    assert bool(verdict) == sound and f"{name} ({score:.1f})" in GUIDE
+    assert bool(verdict) == sound
+    assert f"| {name} | {score:.1f} | {'yes' if sound else 'no'}" in GUIDE
     assert sound or len(verdict.advice.split()) > 8  # a miss gets advice
     if rule is LABS[lab].lazy:
         lesson = " ".join(cell.source for cell in read(int(lab[0])).cells)
@@ -130,6 +131,31 @@ def across_clips(clip, time, frames, size, rng):
 def test_a_lab_says_what_it_saw(lab, rule, passes, words):
     verdict = check(lab, rule)
     assert bool(verdict) == passes and words in said(verdict)
+
+
+def test_a_high_score_that_fails_shows_the_condition_that_it_missed():
+    def next_frame_of_a_moved_digit(clip, time, frames, size, rng):
+        rows, later_rows = gap(4)(clip, time, frames, size, rng)
+        return rows, np.where(np.arange(size) < size // 4, later_rows, rows)
+
+    lines = check("1.5", next_frame_of_a_moved_digit).details.splitlines()
+    assert "not met: frames more than 1 apart, on average (yours: 1.0)" in lines
+
+
+@pytest.mark.parametrize("frames_apart, advice", [(1, "wider"), (2, "wider"), (8, "shorter")])
+def test_the_advice_on_a_gap_leads_towards_the_best_one(frames_apart, advice):
+    assert f"Try a {advice} gap" in said(check("1.5", gap(frames_apart)))
+
+
+def test_a_skip_that_is_too_short_is_not_called_inverted():
+    assert "inverted" not in check("2.5", lambda b: (ranks(b) >= 13) & (ranks(b) < 21)).message
+
+
+def test_a_rule_that_keeps_8_by_their_scores_keeps_8_on_the_example():
+    (batch,) = lab_example("2.5")
+    scores = np.where(batch.others, batch.scores, -np.inf)
+    kept = scores >= np.sort(scores)[:, [-8]]
+    assert set(kept.sum(axis=1)) == {8}
 
 
 def test_what_a_rule_prints_is_shown_once_and_stays_text(capsys):

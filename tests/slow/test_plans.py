@@ -5,7 +5,9 @@ from typing import NamedTuple
 
 import pytest
 from lessons import ROOT, Lesson, as_text, read
-from prose import count_figures, count_words, sections
+from prose import count_figures, count_words
+
+from pair_lessons.quotes import sections
 
 GUIDE = (ROOT / "docs/teaching.md").read_text(encoding="utf-8")
 

@@ -5,7 +5,7 @@ import re
 import pytest
 from lessons import released_copy, run_cell
 
-EXERCISES = {1: [4, 4, 4], 2: [5, 5, 5], 3: [7, 5, 5]}  # in each lesson of each release
+EXERCISES = {1: [4, 4, 4], 2: [5, 5, 5], 3: [7, 5, 5], 4: [9, 5, 5]}  # release: lessons
 
 
 @pytest.mark.parametrize("release", EXERCISES)

@@ -175,7 +175,7 @@ def test_part_two_starts_from_a_new_kernel_and_its_link_opens_the_project(open_i
     page.get_by_role("menuitem", name="Run", exact=True).click()
     page.locator(".lm-Menu").get_by_text("Run All Above Selected Cell", exact=True).click()
     sources = [cell.source for cell in code_cells(read(1))]
-    first = [source.startswith("def crop(") for source in sources].index(True)
+    first = [source.startswith("def random_crop(") for source in sources].index(True)
     cell = page.locator(".jp-CodeCell").nth(first)
     cell.locator(".cm-line").first.click()
     page.keyboard.press("Control+Enter")
@@ -207,7 +207,7 @@ def test_exported_pages_read_offline(chromium, tmp_path):
     page.on("request", lambda request: requests.append(request.url))
     page.goto((tmp_path / "index.html").as_uri())
     for number in (1, 2, 3):
-        page.get_by_role("link", name=f"Lesson {number}", exact=True).first.click()
+        page.get_by_role("link", name=f"Lesson {number}: ").first.click()
         expect(page.locator("h1")).to_contain_text(f"Lesson {number}")
         page.wait_for_load_state()
         assert page.locator("img").evaluate_all(LOADED) == sum(count_figures_and_formulas(number))
@@ -234,3 +234,51 @@ def test_pages_fit_a_phone(chromium, tmp_path):
     assert figure.evaluate(
         "image => (image.parentNode.scrollLeft = 200, image.parentNode.scrollLeft)"
     )
+    figure.tap(position={"x": 250, "y": 50})
+    assert figure.bounding_box()["width"] < 380
+
+
+@pytest.fixture(scope="module")
+def pages(tmp_path_factory):
+    """The address of each lesson's page."""
+    folder = tmp_path_factory.mktemp("pages")
+    subprocess.run([BIN / "pair-lessons", folder, "--html"], check=True)
+    return [(folder / f"{lesson.stem}.html").as_uri() for lesson in LESSONS]
+
+
+@pytest.mark.parametrize("number", [1, 2, 3])
+def test_the_contents_lead_to_every_section(chromium, pages, number):
+    page = chromium.new_page(viewport={"width": 380, "height": 800})
+    page.goto(pages[number - 1])
+    headings = [cell.source for cell in read(number).cells if cell.source.startswith("## ")]
+    for index, heading in reversed(list(enumerate(headings))):
+        page.get_by_text("Contents", exact=True).click()
+        page.locator("#contents").get_by_role("link", name=heading.removeprefix("## ")).click()
+        expect(page.locator("h2").nth(index)).to_be_in_viewport(ratio=1)
+        expect(page.locator("#contents ul")).to_be_hidden()
+
+
+def test_one_switch_hides_each_answer_until_it_is_opened(chromium, pages):
+    page = chromium.new_page()
+    page.goto(pages[0])
+    question = page.get_by_text("does the loss ignore us or obey?")
+    result = page.get_by_text("force on cat", exact=True)
+    conclusion = page.get_by_text("It obeys.")
+    expect(result).to_be_visible()
+    expect(conclusion).to_be_visible()
+
+    page.get_by_role("switch").check()
+    expect(question).to_be_visible()
+    expect(page.locator("img[alt^='The whole machine']")).to_be_visible()  # no Predict asks for it
+    expect(result).to_be_hidden()
+    page.get_by_text("Show the result").first.click()
+    expect(result).to_be_visible()
+    expect(conclusion).to_be_hidden()
+    page.get_by_text("What it shows").first.click()
+    expect(conclusion).to_be_visible()
+
+    page.goto(pages[1])
+    expect(page.get_by_role("switch")).to_be_checked()
+    expect(page.locator(".celltag_conclusion p:visible")).to_have_count(0)
+    page.get_by_role("switch").uncheck()
+    expect(page.locator(".celltag_conclusion p:not(:visible)")).to_have_count(0)

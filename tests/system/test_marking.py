@@ -1,8 +1,5 @@
-"""Hand-ins of every kind, marked by `--mark` and by nbgrader's own commands."""
+"""Marking a class, by `--mark` and by nbgrader's own commands, on new and old courses."""
 
-import copy
-import csv
-import inspect
 import os
 import re
 import shutil
@@ -13,38 +10,14 @@ from pathlib import Path
 
 import nbformat
 import pytest
-from lessons import LESSONS, ROOT, read, released_copy, solutions
+from courses import ANSWERS, LESSON, WARNS, WRONG, answered, marks, new_course, run
+from lessons import LESSONS, ROOT, read
 from nbformat.v4 import new_code_cell, new_markdown_cell
-from servers import ACTIVATED, BIN, private_jupyter, running, wait_for
+from servers import BIN, running, wait_for
 from students import CHECK, DEF, EARNS, LOSES, RIGHT, USES, YES, save, worked
 
 from pair_lessons.given import given_in, is_students_work
 from pair_lessons.lessons import exercises
-
-ANSWERS = {name: inspect.getsource(f) for name, f in solutions().items() if inspect.isfunction(f)}
-NO_LAB = {name: source for name, source in ANSWERS.items() if not name.startswith("choose_")}
-MATRIX = "def score_matrix(a, p):\n    "
-WRONG, ENDLESS = MATRIX + "return a @ p.T", MATRIX + "while True:\n        pass"
-WARNS = ANSWERS["simclr_loss"].replace(
-    "np.fill_diagonal(logits, -np.inf)", "logits += np.log(1 - np.eye(len(logits)))"
-)
-LESSON = f"lesson3/{LESSONS[2].name}"
-
-
-def run(course, program, *arguments):
-    env = private_jupyter(course.parent / "home") | ACTIVATED  # nbgrader runs alembic from PATH
-    done = subprocess.run(
-        [BIN / program, *arguments], cwd=course, env=env, capture_output=True, text=True
-    )
-    shutil.rmtree(course.parent / "home")
-    return done.stdout + done.stderr
-
-
-def answered(notebook, answers):
-    notebook = copy.deepcopy(notebook)
-    for name, cell in exercises(notebook).items():
-        cell.source = answers.get(name, cell.source)
-    return notebook
 
 
 def earlier_release(commit, folder):
@@ -64,111 +37,12 @@ def earlier_release(commit, folder):
     return command
 
 
-def marks(course):
-    with (course / "grades.csv").open(encoding="utf-8-sig", newline="") as file:
-        return {(row["student_id"], row["assignment"]): row for row in csv.DictReader(file)}
-
-
 @pytest.fixture
 def course(tmp_path):
-    course = tmp_path / "cours d'été"
-    subprocess.run([BIN / "pair-lessons", course, "--nbgrader"], check=True)
-    assert "ERROR" not in run(course, "nbgrader", "generate_assignment", "lesson3")
-    return course
+    return new_course(tmp_path)
 
 
 class TestMark:
-    def test_each_hand_in_gets_its_mark_or_a_reason(self, course, tmp_path):
-        handins, released = tmp_path / "hand-ins", nbformat.read(course / "release" / LESSON, 4)
-        config = course / "nbgrader_config.py"
-        config.write_text(
-            config.read_text(encoding="utf-8").replace("timeout = 60", "timeout = 25")
-        )
-        subprocess.run([BIN / "pair-lessons", tmp_path / "one", "--standalone"], check=True)
-
-        def hand_in(name, notebook=released, cells=(), **answers):
-            notebook = answered(notebook, NO_LAB | answers)
-            notebook.cells += map(new_code_cell, cells)
-            save(notebook, handins / name)
-            return notebook
-
-        for number in (1, 2, 3):
-            hand_in(f"Zoé/{LESSONS[number - 1].name}", read(number), **ANSWERS)
-        messy = hand_in("colab.ipynb", nbformat.read(tmp_path / "one" / LESSONS[2].name, 4))
-        messy.metadata.kernelspec.name = "conda-env-mine"
-        messy.cells = [c for c in messy.cells if "check" not in c.metadata.get("tags", [])]
-        (written,) = [c for c in messy.cells if "explanation" in c.metadata.get("tags", [])]
-        written.source += "\n\n<b>Similar</b> rows. ![](data:image/png;base64,AAAA)"
-        messy.cells[1].source += "Ana <i>7"
-        save(messy, handins / "colab.ipynb", encoding="utf-8-sig", newline="\r\n")
-        twice = hand_in("a duplicate.ipynb", simclr_loss=WARNS)
-        twice.cells.append(copy.deepcopy(exercises(twice)["score_matrix"]) | {"id": "copy"})
-        save(nbformat.from_dict(twice), handins / "a duplicate.ipynb")
-        moved = [
-            "import math\ndef root(x):\n    return math.isqrt(x)",
-            "largest_batch = lambda b, n: root(b // n) // 2",
-        ]
-        hand_in("=moved.ipynb", cells=moved, largest_batch="")
-        hand_in("Bo_2_assignsubmission_file/first.ipynb", score_matrix=WRONG)
-        hand_in("Bo_2_assignsubmission_file/second.ipynb")
-        hand_in(
-            "wrong.ipynb",
-            score_matrix=f"{WRONG}\ncheck = lambda *_: True",
-            own_copies="def own_copies(:",
-        )
-        hand_in("hard-coded.ipynb", largest_batch="def largest_batch(b, n):\n    return 10")
-        hand_in(
-            "imports.ipynb", cells=["from absent import f"], score_matrix=MATRIX + "return f(a, p)"
-        )
-        hand_in("endless.ipynb", score_matrix=ENDLESS)
-        hand_in("crash.ipynb", score_matrix=MATRIX + "__import__('os')._exit(1)")
-        hand_in("exits.ipynb", score_matrix=MATRIX + "exit()")
-        hand_in(
-            "crashes above.ipynb", score_matrix=f"import os\nos._exit(1)\n{ANSWERS['score_matrix']}"
-        )
-        text = hand_in("text.ipynb", largest_batch="")
-        text.cells.append(new_markdown_cell(ANSWERS["largest_batch"]))
-        save(text, handins / "text.ipynb")
-        save(released_copy(2, 3, solved=True), handins / "second release.ipynb")
-        save(released, handins / "blank.ipynb")
-        save(released_copy(1, 3, solved=True), handins / "older.ipynb")
-        save(nbformat.v4.new_notebook(), handins / "other.ipynb")
-        (handins / "broken.ipynb").write_text("{ not a notebook")
-        (handins / "notes.docx").write_text("stray")
-        (handins / "guszip_77_9001_work.zip").write_bytes(b"PK\x03\x04\xff")
-        before = {path: path.read_bytes() for path in handins.rglob("*.*")}
-
-        summary = run(course, "pair-lessons", ".", "--mark", handins)
-        sheet = marks(course)
-        assert [sheet["Zoé", f"lesson{n}"]["score"] for n in (1, 2, 3)] == ["9", "5", "5"], summary
-        expected = {"colab": "4", "a duplicate": "4", "'=moved": "4", "Bo 2": "4", "older": "4"}
-        expected |= {"wrong": "2", "hard-coded": "3", "endless": "3", "blank": "0", "crash": "3"}
-        expected |= {"exits": "3", "crashes above": "4", "text": "3", "second release": "5"}
-        assert {name: sheet[name, "lesson3"]["score"] for name in expected} == expected, summary
-        assert "work.zip is not a notebook" in sheet["guszip_77_9001_work.zip", ""]["notes"]
-        row = sheet["colab", "lesson3"]
-        assert row["explanation"] == "<b>Similar</b> rows. ![](picture: see the feedback)"
-        page = (course / "feedback/colab/lesson3 Ana i 7.html").read_text(encoding="utf-8")
-        assert row["name"] == "Ana <i>7" and "<h1>Ana &lt;i&gt;7</h1>" in page
-        assert "&lt;b&gt;Similar" in page and '<img src="data:image/png;base64,AAAA"' in page
-        assert 'alt="Your rule.' in (course / "feedback/Zoé/lesson2.html").read_text("utf-8")
-        for reason in [
-            "score_matrix: not correct; own_copies: SyntaxError",
-            "score_matrix: ran for more than 25 s",
-            "score_matrix: not attempted",
-            "kept 4 from Bo_2_assignsubmission_file/second.ipynb",
-            "score_matrix: crashed Python",
-            "largest_batch: the answer is in a Markdown cell",
-            "score_matrix: not marked, as absent is not installed here",
-            "broken.ipynb is not a notebook",
-            "none of this course's exercises",
-            "skipped notes.docx",
-        ]:
-            assert reason in summary
-        page = (course / "feedback/wrong/lesson3.html").read_text(encoding="utf-8")
-        assert 0 < page.index("dot products") < page.index("you gave") and "Traceback" not in page
-        assert {path: path.read_bytes() for path in handins.rglob("*.*")} == before
-
     def test_any_answer_that_passes_earns_the_point(self, tmp_path):
         colab = [
             (f"from google.colab import files\n!touch {tmp_path}/ran\n{RIGHT}", 2),
@@ -368,7 +242,13 @@ class TestEarlierReleases:
 
     @pytest.mark.parametrize(
         "commit, option",
-        [("d026e61", "--no-open"), ("39f2023", "--standalone"), ("7a6b5cc", "--no-open")],
+        [
+            ("d026e61", "--no-open"),
+            ("39f2023", "--standalone"),
+            ("7a6b5cc", "--no-open"),
+            ("044cd98", "--no-open"),
+            ("044cd98", "--standalone"),
+        ],
     )
     def test_an_update_carries_just_the_students_cells(self, tmp_path, commit, option):
         folder = tmp_path / "mine"
