@@ -11,11 +11,10 @@ from typing import Any, NamedTuple
 from numpy.random import Generator
 
 from helpers.exercises.exercise import Answer, Case, Exercise, Verdict
-from helpers.exercises.habits import check_unchanged, check_uses_rng, unused_arguments
+from helpers.exercises.habits import check_uses_rng, unused_arguments
 from helpers.exercises.messages import NOTHING, call, describe_error, show, unfinished
 from helpers.exercises.watching import Fault
 
-CASES_FOR_HABITS = 3
 # What a comparison raises if the output is the wrong kind of thing altogether.
 CANNOT_COMPARE = (TypeError, ValueError, LookupError, OverflowError)
 
@@ -38,8 +37,10 @@ def judge(exercise: Exercise, answer: Answer, rng: Generator) -> Verdict:
     attempts = [_attempt(answer, case) for case in cases]
     failures = (each for each in attempts if not _agrees(exercise, each, exercise.right))
     failure = next(failures, None)
+    if failure is None and exercise.arguments[-1] == "rng":
+        return _judge_use_of_rng(answer, cases[0], rng)
     if failure is None:
-        return _judge_habits(exercise, answer, cases, rng)
+        return Verdict("correct")
     if isinstance(failure.output, NotImplementedError):
         return unfinished(answer)
 
@@ -115,22 +116,15 @@ def _details(exercise: Exercise, failure: Attempt) -> str:
     return "\n".join(lines)
 
 
-def _judge_habits(exercise: Exercise, answer: Answer, cases: list[Case], rng: Generator) -> Verdict:
-    """An answer with the right outputs must also leave its arguments alone, and use their `rng`."""
+def _judge_use_of_rng(answer: Answer, case: Case, rng: Generator) -> Verdict:
+    """For a case whose last argument is a generator: the answer must sample with that one."""
 
     def output_with(generator: Generator) -> Any:
-        other_arguments = cases[0][:-1]
-        output, _printed = call(answer, *other_arguments, generator)
+        output, _printed = call(answer, *copy.deepcopy(case[:-1]), generator)
         return output
 
     try:
-        for case in cases[:CASES_FOR_HABITS]:
-            arguments = copy.deepcopy(case)
-            call(answer, *arguments)
-            for name, before, after in zip(exercise.arguments, case, arguments):
-                check_unchanged(name, before, after)
-        if exercise.arguments[-1] == "rng":
-            check_uses_rng(output_with, rng)
+        check_uses_rng(output_with, rng)
     except Fault as fault:
         return Verdict("not yet", str(fault))
     return Verdict("correct")

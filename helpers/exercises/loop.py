@@ -10,7 +10,6 @@ from numpy.random import Generator
 
 from helpers.domains.captions import NAMES, Captions
 from helpers.exercises.exercise import Answer
-from helpers.exercises.habits import check_unchanged
 from helpers.exercises.watching import Fault, OpenExercise, numbers_in
 from helpers.numerics.arguments import Array
 from helpers.training.points import downhill
@@ -59,11 +58,7 @@ def inspect(answer: Answer, rng: Generator) -> None:
 
 
 def _trained(answer: Answer, pixels: Array, words: Array, seed: int, steps: int) -> Matrices:
-    given_pixels = pixels.copy()
-    given_words = words.copy()
-    returned = answer(given_pixels, given_words, seed, steps)
-    check_unchanged("pixels", pixels, given_pixels)
-    check_unchanged("words", words, given_words)
+    returned = answer(pixels.copy(), words.copy(), seed, steps)
     if not isinstance(returned, tuple | list) or len(returned) != 2:
         raise Fault(TWO_MATRICES)
     W_image = numbers_in(returned[0], TWO_MATRICES)
