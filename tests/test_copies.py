@@ -1,10 +1,12 @@
 """With arrays alone: which rows are taken for one item."""
 
+from types import SimpleNamespace
+
 import numpy as np
 import pytest
 
 from helpers import Dataset, Digits, audit_pairs, mine_negatives, unit
-from helpers.numerics.copies import find_copies
+from helpers.numerics.copies import Lineup, find_copies
 from helpers.numerics.distances import Space
 
 
@@ -109,3 +111,10 @@ def test_a_count_vector_and_its_double_stay_on_one_side(blank):
     data = Dataset(np.vstack([counts, 2 * counts]), np.arange(600) % 3)
     held, kept = (unit(rows[rows.any(axis=1)]) for rows in (data.exam.held_out, data.inputs))
     assert (held @ kept.T).max() < 0.999 and len(held) > 150
+
+
+def test_equal_rows_stay_together_if_they_are_near_two_rows_that_are_not_copies():
+    values = np.array([-0.8, 0.8, 50, 0, 0])
+    scaled = SimpleNamespace(are_copies=lambda i, j: abs(values[i] - values[j]) <= 1)
+    lineup = Lineup(np.arange(5), np.zeros(5), np.zeros((5, 1)), scaled)
+    assert lineup.new_leaders().tolist() == [0, 1, 2, 1, 1]

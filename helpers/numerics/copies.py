@@ -23,7 +23,7 @@ from helpers.numerics.scaled_rows import ScaledRows
 MAX_ROWS = 2_000_000  # the largest input that the miner and the audits accept
 
 AXES = 12  # enough that rows which are not copies seldom share a cell
-GRIDS = 8  # enough that two copies almost always share a cell in one of them
+GRIDS = 8  # enough that two copies almost always share a cell in one; at most AXES
 CELL_WIDTH = 16  # much wider than the gap between two copies, which is at most 1
 WINDOW = 64  # limits how many rows a row is compared with, so that a crowded cell stays quick
 
@@ -49,6 +49,7 @@ def find_copies(*spaces: Space) -> Array:
     leader_of = all_rows.copy()  # at first, every row is a group by itself
     for grid in range(GRIDS):
         leaders = np.flatnonzero(leader_of == all_rows)
+        # Each grid sorts its cells' rows along a different axis.
         keys = _sort_keys(projections[leaders], rng, axis=grid)
         order = np.argsort(keys)
         lineup = Lineup(leaders[order], keys[order], projections, scaled)
@@ -101,19 +102,24 @@ class Lineup:
     def _join_runs(self) -> Array:
         """Join each unbroken run of copies to its start. Returns each position's leader."""
         positions = np.arange(len(self.rows))
-        copies_previous = np.append(False, self._are_copies(positions[:-1], positions[1:]))
-        run_start = np.maximum.accumulate(np.where(copies_previous, 0, positions))
+        is_copy_of_previous = np.append(False, self._are_copies(positions[:-1], positions[1:]))
+        # Every other row starts a run. A running maximum carries the latest start forward.
+        starts = np.where(is_copy_of_previous, 0, positions)
+        run_start = np.maximum.accumulate(starts)
 
         # A row must also be a copy of its run's start. Otherwise a chain of near rows could join
         # two rows that are far apart.
-        in_a_run = positions[copies_previous]
+        in_a_run = positions[is_copy_of_previous]
         joining = in_a_run[self._are_copies(run_start[in_a_run], in_a_run)]
         leader_at = positions.copy()
         leader_at[joining] = run_start[joining]
         return leader_at
 
     def _join_across_other_rows(self, leader_at: Array) -> Array:
-        """Compare each of the runs' leaders with the next, then with the one after, and so on."""
+        """Join the copies that have unrelated rows between them in the lineup.
+
+        Each run's leader is compared with the next one, then with the one after that, and so on.
+        """
         run_leaders = np.flatnonzero(leader_at == np.arange(len(leader_at)))
         for offset in range(1, WINDOW):
             earlier = run_leaders[:-offset]
@@ -124,9 +130,10 @@ class Lineup:
             earlier = earlier[is_close]
             later = later[is_close]
 
-            # Only a leader can be joined, and only if it is not about to join another row itself.
-            is_leader = leader_at[earlier] == earlier
-            could_join = is_leader & self._are_copies(earlier, later)
+            # The later row takes its group into the earlier row's. So both must still lead a group.
+            are_leaders = (leader_at[earlier] == earlier) & (leader_at[later] == later)
+            could_join = are_leaders & self._are_copies(earlier, later)
+            # To avoid a chain, the earlier row must not itself move at this offset.
             stays_leader = ~np.isin(earlier, later[could_join])
             joins = could_join & stays_leader
             leader_at[later[joins]] = earlier[joins]
