@@ -91,6 +91,13 @@ def test_all_that_the_instructor_added_stays_in_its_place(path, options):
     assert len(list(path.parent.glob("grades-before-*"))) == 1
 
 
+def test_a_new_student_goes_above_a_total_that_is_named_in_the_first_column(path):
+    mark(path, ana(1))
+    resave(path, [*rows(path), ["Total", "", "", "", "1"]])
+    mark(path, result("budi.ipynb", 2))
+    assert column(path, "file") == ["ana.ipynb", "budi.ipynb", "Total"]
+
+
 def test_a_mark_or_a_note_typed_by_hand_stays(path, capsys):
     mark(path, ana(1))
     edit(path, score="3,5", notes="spoke to her")

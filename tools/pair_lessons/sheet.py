@@ -1,9 +1,10 @@
 """Read and write grades.csv, keeping every cell in its place.
 
-An instructor opens this file in a spreadsheet. They may add a title above the header, columns of
-their own, and totals below the students, and may save it with another delimiter. So a `Sheet` holds
-the whole table as it was read, and changes single cells in it. The rest of the command sees only
-`Sheet.rows`, which has the command's columns for each row below the header.
+The command `pair-lessons --mark` writes this file, and an instructor opens it in a spreadsheet.
+They may add a title above the header, columns of their own, and totals below the students, and may
+save it with another delimiter. So a `Sheet` holds the whole table as it was read, and changes
+single cells in it. The rest of the command sees only `Sheet.rows`, which has the command's columns
+for each row below the header.
 """
 
 import csv
@@ -79,21 +80,22 @@ class Sheet:
         cells = self.table.body[index]
         _pad(cells, width=len(self.table.header))
         cells[self.position_of[column]] = _cell_for(value)
-        self.rows[index] = self.rows[index] | {column: value.strip()}
+        self.rows[index][column] = value.strip()
 
     def add(self, row: Row) -> None:
         """Add a row below the last student's, and so above any totals."""
         index = self._end_of_students()
         self.table.body.insert(index, [])
-        self.rows.insert(index, BLANK)
+        self.rows.insert(index, BLANK.copy())
         for column in COLUMNS:
             self.write(index, column, row[column])
 
     def _end_of_students(self) -> int:
-        """The index after the last row that names a file or an assignment."""
+        """The index after the last student's row. A row of totals has no student or lesson."""
         for index in reversed(range(len(self.rows))):
             row = self.rows[index]
-            if row["file"] or row["assignment"]:
+            is_for_an_unread_file = row["file"] and row["student_id"]
+            if row["assignment"] or is_for_an_unread_file:
                 return index + 1
         return 0
 
@@ -148,7 +150,7 @@ def _column_names(header: list[str]) -> list[str]:
 
 
 def _add_missing_columns(table: Table) -> None:
-    """Add them to the right of every cell, since some may be under no heading."""
+    """Add columns beyond the widest row, so that they take over no cell that lacks a heading."""
     all_rows = [*table.above_header, table.header, *table.body]
     _pad(table.header, width=max(len(cells) for cells in all_rows))
     names = _column_names(table.header)
@@ -178,7 +180,7 @@ def value_of(cell: str) -> str:
 
 
 def _number_or_text(cell: str) -> Decimal | str:
-    """A Decimal, which `csv` does not quote, if it prints just as the cell does. 007 stays text."""
+    """Turn a plain number into a Decimal, which `csv` leaves unquoted. One like 007 stays text."""
     if not re.fullmatch(r"\d+(\.\d+)?", cell):
         return cell
     number = Decimal(cell)
@@ -197,11 +199,9 @@ def alike(cell: str, other: str) -> bool:
 
     That is the format of a number, leading apostrophes, and white space.
     """
+    cell = cell.lstrip("'")
+    other = other.lstrip("'")
     number = number_in(cell)
     if number is not None:
         return number == number_in(other)
-    return _words(cell) == _words(other)
-
-
-def _words(cell: str) -> list[str]:
-    return cell.lstrip("'").split()
+    return cell.split() == other.split()
