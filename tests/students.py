@@ -4,7 +4,8 @@ import nbformat
 from lessons import read
 from nbformat.v4 import new_code_cell, new_output
 
-from pair_lessons.lessons import exercises, for_a_class
+from pair_lessons.faults import exercises
+from pair_lessons.lessons import for_a_class
 
 DEF = "def largest_batch(b, n):\n    return "
 RIGHT, WRONG = DEF + "int((b / n) ** 0.5 / 2)", DEF + "b // n"

@@ -8,8 +8,9 @@ from students import CHECK, DEF, EARNS, LOSES, RIGHT, WRONG, worked
 
 from pair_lessons.carry import carry_over
 from pair_lessons.cells import tagged
+from pair_lessons.faults import exercises
 from pair_lessons.given import NAME, given_in, is_students_work
-from pair_lessons.lessons import exercises, for_a_class
+from pair_lessons.lessons import for_a_class
 from pair_lessons.writing import explanation, name_in, without_pictures
 
 GIVEN = given_in([])

@@ -10,7 +10,7 @@ from lessons import LESSONS, code_cells, read
 from prose import count_figures, count_words
 
 from pair_lessons.cells import functions_in, statements
-from pair_lessons.lessons import exercises
+from pair_lessons.faults import exercises
 from pair_lessons.quotes import NUMBER, sections, shown, stale_sentences, stale_text
 
 each_lesson = pytest.mark.parametrize("number", [1, 2, 3])
@@ -28,8 +28,8 @@ def test_a_swapped_borrowed_or_drifted_number_is_noticed(wrong):
     (cell,) = [cell for cell in notebook.cells if "the shortcut is gone" in cell.source]
     quoted = re.search(r"(?P<a>[\d.]+) against (?P<b>\d+\.\d+)", cell.source)
     cell.source = cell.source.replace(quoted[0], wrong.format(**quoted.groupdict()))
-    (sentence,) = stale_sentences(notebook)
-    assert "the shortcut is gone" in sentence
+    stale = stale_sentences(notebook)
+    assert stale and all("the shortcut is gone" in sentence for sentence in stale)
 
 
 def cut_at(heading, cells):

@@ -279,3 +279,15 @@ def test_recall_among_fewer_candidates_against_the_exact_expectation():
     beaten = (scores < scores.diagonal()[:, None]).sum(axis=1) / 999
     expected = 100 * np.mean(beaten**6)  # the answer beats six random others
     assert experiment.recall_among(7, result).mean == pytest.approx(expected, abs=3)
+
+
+@pytest.mark.parametrize(
+    "variant", [{}, {"queue": 4}, {"second_views": WORDS}], ids=["plain", "queue", "two encoders"]
+)
+def test_the_rate_falls_in_a_straight_line(variant, monkeypatch):
+    rates = {}  # for each encoder's optimiser
+    monkeypatch.setattr(Adam, "step", lambda adam, _, rate: rates.setdefault(adam, []).append(rate))
+    train(INPUTS, next_row, steps=4, rate=0.08, **SMALL, **variant)
+    assert len(rates) == 1 + ("second_views" in variant)
+    for each in rates.values():
+        assert each == pytest.approx([0.08, 0.06, 0.04, 0.02])

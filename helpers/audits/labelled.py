@@ -72,6 +72,7 @@ class Audit:
     """The measurements, as attributes. docs/helpers.md lists them.
 
     Rates run from 0 to 1. A name that ends in `_error` is one standard error of the sampling.
+    `rows` and `anchors` are counts: of the rows given, and of those that were searched from.
     """
 
     def __init__(self, points: ArrayLike, labels: ArrayLike, metric: str, rng: Seed) -> None:
@@ -107,6 +108,7 @@ class Audit:
 
         threshold_square = _threshold_square(self._positive_squares)
         self.threshold = float(in_metric(threshold_square, self.metric))
+        # For a miner, `cap` is the same threshold as a cosine.
         self.cap = 1 - self.threshold if self.metric == "cosine" else None
 
         tolerances = _typical_tolerances(self._space, np.array([threshold_square, 0]))
@@ -194,11 +196,11 @@ class Audit:
     def _prepare_search_among_negatives(self, k: int, *, exact: bool) -> Search:
         """Return a search for up to `k` of each anchor's nearest rows in other classes."""
         classes = self._class_numbers
-        available = self.rows - np.bincount(classes).max()
+        fewest_negatives = self.rows - np.bincount(classes).max()  # for a row of the largest class
         return Search(
             queries=self._space.take(self._anchor_rows),
             rows=self._space,
-            k=min(k, available),
+            k=min(k, fewest_negatives),
             excluded_ranges=class_ranges(classes[self._anchor_rows], classes),
             exact_squares=exact,
         )
@@ -260,7 +262,10 @@ class Audit:
 
     @cached_property
     def overlapping_classes(self) -> list[tuple[Any, Any, int]]:
-        """The classes that mix most, as (label, label, how many rows are nearest to the other)."""
+        """The two classes that mix most, then the next two, and so on, as (label, label, count).
+
+        The count is of the anchors in either class whose nearest row is in the other.
+        """
         anchor_classes = self._class_numbers[self._anchor_rows]
         nearest_classes = self._class_numbers[self._nearest_rows]
         differ = anchor_classes != nearest_classes
@@ -275,19 +280,19 @@ class Audit:
 
     @cached_property
     def mined_false_negative_rate_error(self) -> float:
-        """The anchors are sampled without replacement, so this is 0 if every row is an anchor."""
+        """The standard error from sampling the anchors. It is 0 if every row is an anchor."""
         variance = self._nearest_false_shares.var()
         return math.sqrt(variance * (1 / self.anchors - 1 / self.rows))
 
     @cached_property
     def threshold_error(self) -> float:
-        """This comes from how much the threshold varies between groups of the sample."""
+        """The standard error of the threshold, from how it varies between groups of the sample."""
         squares = [_threshold_square(group) for group in _in_groups(self._positive_squares)]
         return _standard_error(in_metric(np.array(squares), self.metric))
 
     @cached_property
     def grey_zone_rate_error(self) -> float:
-        """Each group finds its own threshold, because an error in that moves the rate too."""
+        """The standard error of the rate. Each group finds its own threshold, which varies too."""
         groups = zip(_in_groups(self._positive_squares), _in_groups(self._negative_squares))
         rates = [self._grey_share(positives, negatives) for positives, negatives in groups]
         return _standard_error(np.array(rates))

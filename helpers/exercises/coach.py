@@ -12,7 +12,7 @@ from helpers.exercises.messages import show, unfinished
 from helpers.exercises.watching import Fault, Watched
 from helpers.numerics.arguments import Array
 from helpers.training.results import Result
-from helpers.training.scores import NAMES
+from helpers.training.scores import SCORES
 from helpers.training.trainer import NoNegatives
 
 LABS = {"1.5": video_lab.LAB, "2.5": negatives_lab.LAB, "3.5": batch_lab.LAB}
@@ -154,7 +154,7 @@ def _train_and_judge(lab: Lab, rule: WatchedRule) -> Verdict:
 
 
 def _score_condition(lab: Lab, score: float) -> Condition:
-    wanted = f"{NAMES[lab.measure]} above {lab.target:g}"
+    wanted = f"{SCORES[lab.measure].name} above {lab.target:g}"
     return Condition(wanted, met=score > lab.target, seen=beside_limit(score, lab.target))
 
 
@@ -166,6 +166,6 @@ def _remark_on_challenge(challenge: Challenge, score: float) -> str:
 
 def _summary(result: Result, measure: str) -> str:
     return (
-        f"{result.label()}: {NAMES[measure]} {result.measures[measure]}; wrong positives "
+        f"{result.label()}: {SCORES[measure].name} {result.measures[measure]}; wrong positives "
         f"{result.wrong_share.mean:.0f}%, false negatives {result.false_share.mean:.0f}%"
     )

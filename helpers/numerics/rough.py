@@ -28,6 +28,11 @@ FLOAT64_EPS = 2**-52
 EXTRA_ROUNDINGS = 8  # This allows for the steps around the product, such as centring and scaling.
 HUGE = 1e300  # This stands in for infinity in a subtraction, because inf - inf is NaN.
 
+# These set the number of spare rows on a shortlist. They affect only the speed.
+MIN_SPARE = 3
+RESULTS_PER_SPARE = 8
+ROWS_PER_SPARE = 400
+
 
 class Table:
     """Some rows of a space, stored as (r, |r|²) so that they are ready for the matrix product."""
@@ -84,8 +89,8 @@ class RoughSquares:
         distance = np.sqrt(np.maximum(scaled_squares, 0))
         row_length = np.minimum(query_length + distance, self.table.longest_row)
 
-        # The sizes of the product's terms add up to at most |r| (2|q| + |r|). Each rounding changes
-        # the sum by at most half an eps of that. |q|² is always worked out in float64.
+        # Ignoring their signs, the terms of |r|² - 2 q·r add up to at most |r| (2|q| + |r|). Each
+        # rounding changes the sum by at most half an eps of that. |q|² is worked out in float64.
         precision = np.finfo(self.table.values.dtype)
         half_eps = float(precision.eps) / 2
         product_error = half_eps * row_length * (2 * query_length + row_length)
@@ -110,6 +115,7 @@ class RoughSquares:
             # Nothing more precise follows, so a row that may be at the floor counts as under it.
             return scaled_floor + error
         # Hide only the rows that are surely under the floor. The others can still be measured.
+        # Twice the error leaves room for rounding the cutoff itself to float32.
         return scaled_floor - 2 * error
 
     def shortlist(self, k: int, *, has_floor: bool) -> "Shortlist":
@@ -117,10 +123,10 @@ class RoughSquares:
 
         The answer is right with any number of spare rows, but too few cause more second searches.
         """
-        spare = k // 8 + 3
+        spare = MIN_SPARE + k // RESULTS_PER_SPARE
         if has_floor:
             # A floor can lie where rows are dense, so that many are within rounding of it.
-            spare += len(self.table) // 400
+            spare += len(self.table) // ROWS_PER_SPARE
         columns = smallest_columns(self.partial_squares, k + spare)
         partial_squares = np.take_along_axis(self.partial_squares, columns, axis=1)
         return Shortlist(
@@ -189,7 +195,7 @@ class Shortlist:
         # A row that is not listed seemed at least as far away as the last one that is.
         scaled_last = self.scaled_squares[:, -1:]
         scaled_kth = self.source.to_scaled(kth_squares)
-        tolerance = 2 * self.source.max_error(scaled_kth)
+        tolerance = 2 * self.source.max_error(scaled_kth)  # Doubled, for a margin of safety.
         is_too_close_to_call = scaled_last < scaled_kth + tolerance
-        can_be_beaten = scaled_kth > 0
+        can_be_beaten = scaled_kth > 0  # Nothing is nearer than 0.
         return (is_too_close_to_call & can_be_beaten).ravel()

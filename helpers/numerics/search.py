@@ -28,7 +28,7 @@ from helpers.numerics.clumps import Clumps
 from helpers.numerics.distances import Space, squared_distances
 from helpers.numerics.rough import RoughSquares, Shortlist, Table
 
-# A block holds between these many rough squares. A small block stays in the processor's cache, but
+# The limits on a block's number of rough squares. A small block stays in the processor's cache, but
 # a large table is multiplied faster in large blocks.
 SMALLEST_BLOCK = 2**20
 LARGEST_BLOCK = 2**24
@@ -58,7 +58,7 @@ class Search:
         squares: their squared distances. If a query has fewer than `k` rows to choose from, its
             last squares are infinite, and those places in `found` mean nothing.
         hidden_by_floor: for each query, about how many rows the floor left out. It does not count
-            rows that were already left out, by another option or by a search that ran before it.
+            rows left out by another option, or by an earlier search in one `run_together` call.
     """
 
     queries: Space
@@ -105,8 +105,8 @@ class Search:
         if self.floor is None:
             return
         is_hidden = rough.hide_under(self.floor[query_numbers])
-        is_first_search = not rough.table.is_float64  # Only that one has every row to count.
-        if is_first_search:
+        # The float64 tables that settle doubts hold only some rows, so their counts would be low.
+        if not rough.table.is_float64:
             self.hidden_by_floor[query_numbers] = _count_in_each_row(is_hidden)
 
     def _measure(self, query_numbers: Array, shortlist: Shortlist) -> Array:
@@ -174,8 +174,9 @@ def _search_table(table: Table, searches: Sequence[Search], query_numbers: Array
         rough = RoughSquares(queries[in_block], table)
         return [search.answer_block(in_block, rough) for search in searches]
 
-    block_size = int(np.clip(table.values.size, SMALLEST_BLOCK, LARGEST_BLOCK))
-    query_blocks = blocks(query_count, len(table) + queries.width, cells=block_size)
+    # It is fastest to make a block about as large as the table.
+    cells_per_block = int(np.clip(table.values.size, SMALLEST_BLOCK, LARGEST_BLOCK))
+    query_blocks = blocks(query_count, len(table) + queries.width, cells=cells_per_block)
     if is_slow:
         print("searching ", end="", flush=True)
     doubts_by_block = on_all_cores(search_block, query_blocks)
@@ -204,13 +205,14 @@ def _settle_doubts(search: Search, in_doubt: Array, scale: float) -> None:
 
         (centre,) = search.queries[[pivot]]
         table = Table(search.rows, row_numbers, centre=centre, scale=scale, dtype=np.float64)
-        (still_in_doubt,) = _search_table(table, [search], in_doubt[is_in_clump])
+        (close_calls,) = _search_table(table, [search], in_doubt[is_in_clump])
 
-        # A query may have found much nearer rows. Compared with those, the pivot may be far away,
-        # and then the query needs another turn with a nearer pivot.
-        new_kth_squares = search.squares[still_in_doubt, -1]
-        is_settled = clumps.is_near(pivot, still_in_doubt, new_kth_squares)
-        in_doubt = np.union1d(in_doubt[~is_in_clump], still_in_doubt[~is_settled])
+        # Near the pivot, a close call is a true tie, and either row is a right answer. But a query
+        # that has now found much nearer rows may no longer count as near. It gets another turn.
+        # The pivot is always near itself, so every turn settles at least one query.
+        new_kth_squares = search.squares[close_calls, -1]
+        is_still_near = clumps.is_near(pivot, close_calls, new_kth_squares)
+        in_doubt = np.union1d(in_doubt[~is_in_clump], close_calls[~is_still_near])
 
 
 def _hide_ranges(ranges: Array, rough: RoughSquares) -> None:

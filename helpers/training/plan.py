@@ -5,11 +5,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from helpers.domains.picks import ExtraRule
 from helpers.numerics.arguments import Array
 from helpers.training.encoder import Encoder
 from helpers.training.rules import (
     Batch,
-    ExtraRule,
     NegativeRule,
     PairRule,
     as_extra_rows,

@@ -12,6 +12,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from helpers.domains.dataset import MAX_ROWS, Dataset
+from helpers.domains.picks import ExtraRule, rows_with_themselves
 from helpers.numerics.arguments import Array, ArrayLike, as_array, as_count, as_rows
 from helpers.training.encoder import Encoder
 
@@ -33,7 +34,6 @@ class Batch:
 
 PairRule = Callable[[int, np.random.Generator], tuple[Array, Array]]
 NegativeRule = Callable[[Batch], Array]
-ExtraRule = Callable[[Array, Encoder, int, np.random.Generator], Array]
 
 
 # Two ready-made rules.
@@ -42,12 +42,9 @@ ExtraRule = Callable[[Array, Encoder, int, np.random.Generator], Array]
 def same_row(data: Dataset | Array) -> PairRule:
     """The rule that picks rows at random and pairs each with itself. Views make the two differ."""
     inputs = data.inputs if isinstance(data, Dataset) else as_array(data, "data", 2)
-    n = len(inputs)
 
     def rule(size: int, rng: np.random.Generator) -> tuple[Array, Array]:
-        size = as_count(size, f"batch (with {n} rows)", most=n)
-        rows = rng.choice(n, size, replace=False)
-        return rows, rows
+        return rows_with_themselves(len(inputs), size, rng, counted="rows")
 
     return rule
 

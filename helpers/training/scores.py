@@ -54,7 +54,6 @@ SCORES = {
         chance_level=measuring.recall_by_chance,
     ),
 }
-NAMES = {key: declared.name for key, declared in SCORES.items()}
 
 
 def score(embed: measuring.Embed, exam: Exam | SearchExam, *seeds: int) -> list[Scores]:

@@ -5,6 +5,7 @@ cosines in place of distances. `train` checks its options, and then calls that l
 a second encoder, it calls one of the loops in `variants` instead.
 """
 
+from helpers.domains.picks import ExtraRule
 from helpers.loss import MIN_TEMPERATURE, softmax_loss
 from helpers.numerics.arguments import Array, ArrayLike, Seed, as_count, as_number, as_rng
 from helpers.numerics.blocks import one_thread
@@ -21,7 +22,6 @@ from helpers.training.plan import (
     sample_rows,
 )
 from helpers.training.rules import (
-    ExtraRule,
     NegativeRule,
     PairRule,
     choose_negatives,

@@ -10,6 +10,7 @@ from nbformat.v4 import new_code_cell
 
 from pair_lessons import lessons
 from pair_lessons import main as command
+from pair_lessons.faults import exercises
 from pair_lessons.files import SOURCE, solutions_of
 from pair_lessons.quotes import sections
 
@@ -29,7 +30,7 @@ def source(tmp_path, monkeypatch):
 def test_an_answer_in_the_source_never_goes_out(source, folder, option, in_place, capsys):
     notebook, answer = read(3), nbformat.v4.new_code_cell("def largest_batch(b, n):\n    return 7")
     if in_place:
-        lessons.exercises(notebook)["largest_batch"].source = answer.source
+        exercises(notebook)["largest_batch"].source = answer.source
     else:
         notebook.cells.append(answer)
     nbformat.write(notebook, source[2])

@@ -9,7 +9,7 @@ import subprocess
 from lessons import LESSONS, solutions
 from servers import ACTIVATED, BIN, private_jupyter
 
-from pair_lessons.lessons import exercises
+from pair_lessons.faults import exercises
 
 ANSWERS = {name: inspect.getsource(f) for name, f in solutions().items() if inspect.isfunction(f)}
 MATRIX = "def score_matrix(a, p):\n    "

@@ -16,7 +16,7 @@ from servers import BIN
 from students import save
 
 from pair_lessons.cells import tagged
-from pair_lessons.lessons import exercises
+from pair_lessons.faults import exercises
 
 NO_LAB = {name: source for name, source in ANSWERS.items() if not name.startswith("choose_")}
 

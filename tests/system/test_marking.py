@@ -16,8 +16,8 @@ from nbformat.v4 import new_code_cell, new_markdown_cell
 from servers import BIN, running, wait_for
 from students import CHECK, DEF, EARNS, LOSES, RIGHT, USES, YES, save, worked
 
+from pair_lessons.faults import exercises
 from pair_lessons.given import given_in, is_students_work
-from pair_lessons.lessons import exercises
 
 
 def earlier_release(commit, folder):

@@ -15,7 +15,8 @@ from lessons import LESSONS, ROOT, read, solutions
 from students import RIGHT, save, worked
 from system.servers import LOCAL, free_port, private_jupyter, running, wait_for
 
-from pair_lessons.lessons import exercises, for_a_class
+from pair_lessons.faults import exercises
+from pair_lessons.lessons import for_a_class
 
 RUN = ["wine", os.environ["WINDOWS_PYTHON"], "run.py"]
 STUDENT = "Nguyễn Thị Lan"

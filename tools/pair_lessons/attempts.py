@@ -41,12 +41,13 @@ class Runner:
         self.checks_in_cell: list[tuple[str, Any]] = []
         # Each answer that has turned up, with the attempt that names it.
         self.known_answers: list[tuple[Any, Attempt]] = []
-        # The attempts that have been tested since any code ran that could change their outcome.
+        # The attempts whose last outcome still holds, because nothing relevant has run since.
         self.up_to_date: set[Attempt] = set()
 
     def run(self) -> None:
         self._set_up()
         self._try_each_order(with_experiments=False)
+        # A skipped experiment may define a name that some answer was missing.
         if self.failures.saw_unexplained_name and self._has_a_wrong_answer():
             self._try_each_order(with_experiments=True)
 
@@ -93,6 +94,7 @@ class Runner:
             if statement.binds & self.answer_names:  # it may replace a draft in this same cell
                 self._try_answers(cell, line=statement.line)
             self._run_statement(statement)
+            # A student's statement, or an experiment, may change a value that an answer reads.
             if in_full and not is_check:
                 self.up_to_date.clear()
 
@@ -127,8 +129,8 @@ class Runner:
         test = self.job.tests[test_index]
         for position, (exercise, answer) in enumerate(self.checks_in_cell):
             if exercise == test.number:
-                attempt = Attempt(test_index, cell, label=f"check {position}")
-                self._try(attempt, answer, retest=True)
+                attempt = Attempt(test_index, cell, key=f"check {position}")
+                self._test_if_needed(attempt, answer, retest=True)
 
     def _try_named_answers(self, test_index: int, cell: int, line: int, *, retest: bool) -> None:
         variables = self.shell.user_ns
@@ -136,10 +138,10 @@ class Runner:
             if name in self.failures.by_name:
                 self._report(test_index, self.failures.by_name[name].as_outcome())
             elif name in variables:
-                attempt = Attempt(test_index, cell, label=f"{name} {line}")
-                self._try(attempt, variables[name], retest=retest)
+                attempt = Attempt(test_index, cell, key=f"{name} {line}")
+                self._test_if_needed(attempt, variables[name], retest=retest)
 
-    def _try(self, attempt: Attempt, answer: Any, *, retest: bool) -> None:
+    def _test_if_needed(self, attempt: Attempt, answer: Any, *, retest: bool) -> None:
         """Test a new answer. Test a known one only with `retest`, and if something has changed."""
         first_attempt = self._first_attempt_with(answer, attempt.test_index)
         if first_attempt is None:

@@ -66,7 +66,11 @@ class Additions:
         return sources
 
     def _add_divider(self, index: int, file: str) -> None:
-        """Add a signpost. At an exercise, first repeat its check, so each answer gets a verdict."""
+        """Add a signpost between the cells of two copies.
+
+        At an exercise, the lesson's check will follow the last answer. So the answer above the
+        signpost gets a copy of that check.
+        """
         is_last = index == len(self.lesson_cells) - 1
         if not is_last and tagged(self.lesson_cells[index + 1], "check"):
             check = self.lesson_cells[index + 1]
@@ -88,7 +92,7 @@ class Additions:
         """The lesson's cells, with the student's among them."""
         cells = []
         for index, cell in enumerate(self.lesson_cells):
-            follows_students_cells = index - 1 in self.cells_after
+            follows_students_cells = (index - 1) in self.cells_after
             if tagged(cell, "check") and follows_students_cells:
                 _clear_outputs(cell)  # they still say "not attempted"
             if index not in self.replaced:

@@ -7,9 +7,10 @@ from pathlib import Path
 from typing import Any
 
 from pair_lessons.cells import Statement, body_of, statements, tagged
+from pair_lessons.faults import exercises
 from pair_lessons.files import PROJECT, solutions_of, write_whole
 from pair_lessons.given import AFRESH
-from pair_lessons.lessons import as_bytes, exercises, for_a_class, load
+from pair_lessons.lessons import as_bytes, for_a_class, load
 
 CONFIG = """\
 import os

@@ -45,7 +45,7 @@ class Attempt:
 
     test_index: int
     cell: int
-    label: str  # the answer's name and line, or its position among the cell's checks
+    key: str  # tells apart a cell's attempts: a name and a line, or a position among its checks
 
 
 Step = Statement | Attempt

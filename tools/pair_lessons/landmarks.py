@@ -14,8 +14,8 @@ from collections import Counter
 from typing import Any, NamedTuple
 
 from pair_lessons.cells import checked_exercise, functions_in, starts_with_check
+from pair_lessons.faults import exercises
 from pair_lessons.given import is_students_work, without_additions
-from pair_lessons.lessons import exercises
 from pair_lessons.writing import is_prompt
 
 HEADING_START = r"^#+ (\d+\. )?"  # with the section's number, which a new release may change

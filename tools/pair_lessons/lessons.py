@@ -8,7 +8,6 @@ from typing import Any
 import nbformat
 
 from pair_lessons.cells import code_of, read, tagged, visible
-from pair_lessons.faults import exercises as exercises
 from pair_lessons.faults import faults
 from pair_lessons.files import LESSONS, NAMES, PROJECT
 from pair_lessons.given import FOLD, NAME

@@ -11,9 +11,10 @@ from typing import Any
 
 from pair_lessons.carry import carry_over
 from pair_lessons.cells import lesson_of, read
+from pair_lessons.faults import exercises
 from pair_lessons.files import PROJECT
 from pair_lessons.given import given_in
-from pair_lessons.lessons import LINK, as_bytes, exercises, load, mark_as_not_run
+from pair_lessons.lessons import LINK, as_bytes, load, mark_as_not_run
 
 Notebooks = dict[str, Any]  # by name
 
