@@ -115,9 +115,9 @@ def test_an_added_exercise_and_a_dropped_section_reach_every_export(source, fold
     [
         (added(), "--nbgrader", "negatives has no answer"),
         (
-            added(STUB.replace("negatives", "rows"), check="assert rows(1)"),
+            added(STUB.replace("negatives", "order"), check="assert order(1)"),
             "--html",
-            "variable called rows",
+            "variable called order",
         ),
         (added(check=None), "--html", 'needs a cell tagged "check"'),
         (added(tags=()), "--standalone", 'negatives, which needs its own cell tagged "exercise"'),

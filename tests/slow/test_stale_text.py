@@ -18,7 +18,7 @@ def colder_lesson_3(folder):
     paths = [shutil.copy(path, folder / path.name) for path in LESSONS]
     shutil.copytree(ROOT / "notebooks/solutions", folder / "solutions")
     notebook = read(3)
-    (cell,) = [cell for cell in notebook.cells if "search = Experiment(" in cell.source]
+    (cell,) = [cell for cell in notebook.cells if "def search_among(" in cell.source]
     assert "temperature=0.2" in cell.source
     cell.source = cell.source.replace("temperature=0.2", "temperature=0.05")
     nbformat.write(notebook, paths[2])

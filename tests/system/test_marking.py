@@ -156,7 +156,9 @@ class TestMark:
         notebook.cells += [
             new_code_cell(stub, metadata={"tags": ["exercise"]}),
             new_code_cell(check, metadata={"tags": ["check", "raises-exception"]}),
-            new_code_cell("assert count_negatives(len(rows)) == 7", metadata={"tags": ["check"]}),
+            new_code_cell(
+                "assert count_negatives(len(batch_rows)) == 7", metadata={"tags": ["check"]}
+            ),
         ]
         save(notebook, checkout / "notebooks" / LESSONS[2].name)
         with (checkout / f"notebooks/solutions/{LESSONS[2].stem}.py").open("a") as file:
