@@ -279,6 +279,6 @@ def test_one_switch_hides_each_answer_until_it_is_opened(chromium, pages):
 
     page.goto(pages[1])
     expect(page.get_by_role("switch")).to_be_checked()
-    expect(page.locator(".celltag_conclusion p:visible")).to_have_count(0)
+    expect(page.get_by_text("Mining makes it far worse")).to_be_hidden()
     page.get_by_role("switch").uncheck()
-    expect(page.locator(".celltag_conclusion p:not(:visible)")).to_have_count(0)
+    expect(page.get_by_text("Mining makes it far worse")).to_be_visible()

@@ -20,13 +20,19 @@ from pair_lessons.lessons import LINK, load
 
 NEED_JUPYTER = "check", "live", "answers", "explanation"  # the tags of cells that pages leave out
 NOTE = "*Tap a figure to enlarge it. To run cells and do the exercises, use Jupyter.*"
-# Jupyter's page, with our style, and without the scripts that it loads from other sites.
+# Jupyter's page, with our style, and without the scripts that it loads from other sites. It turns
+# only a code cell's tags into classes, so a conclusion gets its class here.
 TEMPLATE = """
 {%- extends "lab/index.html.j2" -%}
 {%- block html_head_js -%}{%- endblock -%}
 {%- block html_head_js_mathjax -%}{%- endblock -%}
 {%- block html_head_js_mermaidjs -%}{%- endblock -%}
 {%- block html_head_css -%}{{ super() }}<style>{% include "page.css" %}</style>{%- endblock -%}
+{%- block markdowncell scoped -%}
+{%- if "conclusion" in cell.metadata.get("tags", []) -%}
+<div class="celltag_conclusion">{{ super() }}</div>
+{%- else -%}{{ super() }}{%- endif -%}
+{%- endblock -%}
 """
 BAR = """<nav id="bar">
 <details id="contents"><summary>Contents</summary><ul>{items}</ul></details>
