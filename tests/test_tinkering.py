@@ -2,6 +2,7 @@
 
 import numpy as np
 import pytest
+from lessons import code_cells, read, run_cell
 
 from helpers import Club, Dataset, Experiment, downhill, draw, move_points, same_row
 
@@ -13,6 +14,24 @@ def run_with(**settings):
     club = Club()
     experiment = Experiment(club, club.pair_rule, seeds=[0, 1], layers=(8, 4), batch=8, steps=20)
     return experiment.run("mine", **settings)
+
+
+@pytest.fixture(scope="module")
+def lesson_1():
+    """The lesson's variables, up to the cell that defines `train_encoder`."""
+    names = {}
+    for cell in code_cells(read(1)):
+        is_slow = "draw." in cell.source or "record_path(groups, seed)[-1]" in cell.source
+        if not is_slow:
+            run_cell(cell.source, names)
+        if "def train_encoder(" in cell.source:
+            return names
+
+
+@pytest.mark.parametrize("rate", [0.003, 0.01, 1, 1000])
+def test_the_lessons_own_loop_says_to_lower_the_rate(lesson_1, rate):
+    with pytest.raises(ValueError, match=BLEW_UP):
+        lesson_1["train_encoder"](lesson_1["train_inputs"], lesson_1["new_noise"], 0, rate=rate)
 
 
 @pytest.mark.parametrize("dtype", [np.float32, np.float64])

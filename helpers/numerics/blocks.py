@@ -1,7 +1,7 @@
 """Do a big job in blocks, on one core or on all.
 
 threadpoolctl sets the number of threads that NumPy's matrix library (BLAS) uses. A one-file lesson
-must run without that package. It only affects speed, so the number is then left as it is.
+must run without that package, so there the first cell asks for one thread before NumPy loads.
 """
 
 import threading

@@ -7,6 +7,7 @@ import sys
 
 import nbformat
 import pytest
+import threadpoolctl
 from lessons import LESSONS, ROOT, code_cells, read, solutions
 from nbclient import NotebookClient
 from servers import BIN
@@ -67,6 +68,16 @@ def test_a_lesson_runs_alone_from_one_first_step(home, kernel, number, tmp_path)
         assert shown(cell).replace("\n", "") == shown(stored).replace("\n", ""), cell.source
         assert ("draw.slider" in cell.source) == ("<script>" in str(cell.outputs))
     assert "correct" in shown(verdict) and "<img" in verdict.outputs[-1].data["text/html"]
+
+
+def test_without_threadpoolctl_numpy_still_works_on_one_thread(home, tmp_path):
+    """On a busy computer, a second thread makes a lesson several times slower."""
+    notebook = exported(home, 1)
+    notebook.cells = code_cells(notebook)[:1]
+    source = f"import runpy\nrunpy.run_path({threadpoolctl.__file__!r})['threadpool_info']()"
+    notebook.cells.append(nbformat.v4.new_code_cell(source))
+    _, libraries = run("bare", notebook, tmp_path)
+    assert "'num_threads': 1," in shown(libraries)
 
 
 DAMAGE = {

@@ -14,6 +14,7 @@ from pair_lessons.lessons import LINK, as_bytes, for_a_class, load
 
 # A traceback quotes the lines around an error. So the packed helpers come first, and the function
 # keeps them far from every line that can fail. They are one line, which editors do not wrap.
+# Without threadpoolctl, only a variable that is set before NumPy loads can hold it to one thread.
 FIRST_CELL = '''\
 #@title Start here: run this cell
 _packed = """
@@ -22,7 +23,8 @@ _packed = """
 
 
 def _unpack(packed):  # the course's helpers travel inside this file
-    import atexit, base64, io, shutil, sys, tempfile, zipfile
+    import atexit, base64, io, os, shutil, sys, tempfile, zipfile
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # more are slower here
     folder = tempfile.mkdtemp(prefix="pair-lessons-")
     atexit.register(shutil.rmtree, folder, ignore_errors=True)
     zipfile.ZipFile(io.BytesIO(base64.b64decode(packed))).extractall(folder)
