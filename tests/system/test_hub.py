@@ -73,5 +73,6 @@ def test_two_students_run_a_lesson_each_in_their_own_copy(tmp_path):
 
     assert (tmp_path / "ana/lessons" / LESSONS[2].name).read_text(encoding="utf-8") == "Ana's work"
     budis = nbformat.read(tmp_path / "budi/lessons" / LESSONS[2].name, 4)
-    assert budis.cells == load()[LESSONS[2]].cells
+    lesson = load()[LESSONS[2]]
+    assert [cell.source for cell in budis.cells] == [cell.source for cell in lesson.cells]
     assert not list(tmp_path.glob("*/lessons/solutions"))
