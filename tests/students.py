@@ -109,9 +109,10 @@ LOSES = {
 }
 
 
-def worked(cells):
+def worked(cells, lesson=None):
     """A class copy of lesson 3, with these cells in place of exercise 3.2 and its check."""
-    notebook, own = for_a_class(read(3)), []
+    notebook = for_a_class(lesson or read(3))
+    own = []
     for source, count, *verdict in cells:
         shown = [{"text/plain": f"Exercise 3.2: {word}."} for word in verdict]
         outputs = [new_output("execute_result", data, execution_count=count) for data in shown]

@@ -230,13 +230,17 @@ class TestNbgrader:
 class TestEarlierReleases:
     def test_marking_again_parts_the_students_whom_release_3_merged(self, tmp_path):
         course, handins = tmp_path / "course", tmp_path / "in"
+        release_3 = earlier_release("7a6b5cc", tmp_path)
+        release_3(tmp_path / "lessons", "--no-open")
         for file, name, answer in [("5512340_Ann", "Ann", RIGHT), ("5512341_Bob", "Bob", "")]:
-            notebook = worked([(answer, 2)])
+            notebook = worked(
+                [(answer, 2)], nbformat.read(tmp_path / "lessons" / LESSONS[2].name, 4)
+            )
             notebook.cells[1].source += name
             (written,) = [c for c in notebook.cells if "explanation" in c.metadata.get("tags", [])]
             written.source += f" {name} wrote this."
             save(notebook, handins / f"CS_229_{file}.ipynb")
-        earlier_release("7a6b5cc", tmp_path)(course, "--mark", handins)
+        release_3(course, "--mark", handins)
         assert list(marks(course)) == [("CS 229", "lesson3")]
         run(course, "pair-lessons", ".", "--mark", handins)
         rows = [(row["name"], row["score"], row["explanation"]) for row in marks(course).values()]
