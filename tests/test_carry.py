@@ -118,6 +118,26 @@ def test_where_two_copies_differ_both_are_kept_and_each_is_checked(answers):
     assert own(carried(new, *copies)) == own(new)  # a later update doubles nothing
 
 
+def test_two_pictures_with_one_name_are_both_kept_and_a_repeat_is_not():
+    def with_picture(data):
+        old = read(3)
+        note = new_markdown_cell("![image.png](attachment:image.png)")
+        note.attachments = {"image.png": {"image/png": data}}
+        old.cells.append(note)
+        return old
+
+    new = carried(with_picture("AAAA"), with_picture("BBBB"), with_picture("AAAA"))
+    pictures = [cell.attachments["image.png"] for cell in new.cells if cell.get("attachments")]
+    assert pictures == [{"image/png": "AAAA"}, {"image/png": "BBBB"}]
+
+
+def test_an_answer_cell_that_uses_an_old_name_does_not_stop_run_all():
+    new = carried(worked([(f"{RIGHT}\nprint(a_name_that_has_gone)", 2)]))
+    answer = exercises(new)["largest_batch"]
+    assert "a_name_that_has_gone" in answer.source
+    assert tagged(answer, "raises-exception")
+
+
 def test_two_explanations_are_both_kept_and_the_signpost_is_not_the_students():
     new = carried(written("{given} One."), written("{given} Two."))
     assert explanation(new, GIVEN) == "One.\n\nTwo."

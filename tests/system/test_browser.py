@@ -79,6 +79,16 @@ def test_read_then_run_then_move_the_slider(open_in_lab, number):
     expect(images).to_have_count(figures)
 
 
+def test_a_traceback_shows_the_students_code_with_no_colour_codes(open_in_lab):
+    notebook = read(1)
+    notebook.cells[1:] = [nbformat.v4.new_code_cell("share = 1 / 0")]
+    page = open_in_lab("error.ipynb", notebook)
+    page.locator(".jp-CodeCell .cm-content").press("Control+Enter")
+    traceback = page.locator(".jp-CodeCell .jp-OutputArea")
+    expect(traceback).to_contain_text("ZeroDivisionError", timeout=30_000)
+    expect(traceback).to_contain_text("----> 1 share = 1 / 0")
+
+
 def assert_the_slider_works(page):
     box = page.locator(".pair-slider:visible")
     box.scroll_into_view_if_needed()

@@ -1,14 +1,15 @@
 """Carry a student's cells from earlier copies of a lesson into the new one. No code is run.
 
-`landmarks` says after which cell of the new lesson each of the student's cells belongs. We collect
-the cells of every copy under those places, and then weave them into the lesson. An answer replaces
-its exercise's stub, and an explanation replaces the lab's prompt.
+landmarks.py gives each of the student's cells a place: the cell of the new lesson that it should
+follow. We collect the cells of every copy under those places, and then weave them into the lesson.
+An answer replaces its exercise's stub, and an explanation replaces the lab's prompt.
 
 Nothing chooses between a student's answers. Where two copies differ, both versions are carried,
 with a signpost between them.
 """
 
 import copy
+import json
 from collections import defaultdict
 from typing import Any
 
@@ -27,8 +28,8 @@ SIGNPOST_TEXT = (
 def carry_over(old_copies: dict[str, Any], new: Any, given: set[str]) -> dict[str, int]:
     """Add the student's cells from each old copy to the notebook `new`.
 
-    `old_copies` has each notebook by its file's name, and `given` the fingerprints of all that the
-    course wrote. Returns how many cells came from each file.
+    `old_copies` maps each file's name to its notebook. `given` holds the fingerprints of the
+    course's own cells, which are not carried. Returns how many cells came from each file.
     """
     additions = Additions(new.cells)
     counts = {}
@@ -48,8 +49,8 @@ class Additions:
 
     def add_copy(self, file: str, students_cells: list[Placement]) -> int:
         """Add those cells of one copy that no earlier copy had. Returns how many there were."""
-        carried = self._carried_sources()
-        to_add = [placed for placed in students_cells if _source_of(placed.cell) not in carried]
+        carried = self._carried_contents()
+        to_add = [placed for placed in students_cells if _content_of(placed.cell) not in carried]
 
         # Where an earlier copy has cells too, say where this copy's begin.
         for index in {placed.new_index for placed in to_add}:
@@ -59,17 +60,17 @@ class Additions:
             self._add_cell(placed)
         return len(to_add)
 
-    def _carried_sources(self) -> set[str]:
-        sources: set[str] = set()
+    def _carried_contents(self) -> set[tuple[str, str]]:
+        contents: set[tuple[str, str]] = set()
         for cells in self.cells_after.values():
-            sources.update(cell.source for cell in cells)
-        return sources
+            contents.update(_content_of(cell) for cell in cells)
+        return contents
 
     def _add_divider(self, index: int, file: str) -> None:
         """Add a signpost between the cells of two copies.
 
-        At an exercise, the lesson's check will follow the last answer. So the answer above the
-        signpost gets a copy of that check.
+        At an exercise, the lesson's check ends up below the last answer, and tests only that one.
+        So the earlier answer gets a check of its own, just above the signpost.
         """
         is_last = index == len(self.lesson_cells) - 1
         if not is_last and tagged(self.lesson_cells[index + 1], "check"):
@@ -83,8 +84,10 @@ class Additions:
         cell = _clean_copy(placed.cell)
         if placed.fills_in and index not in self.replaced:
             blank = self.lesson_cells[index]
+            tags = blank.metadata.get("tags", []) + cell.metadata.get("tags", [])
             cell.id = blank.id
             cell.metadata = copy.deepcopy(blank.metadata)
+            cell.metadata.tags = list(dict.fromkeys(tags))  # a tag may appear only once
             self.replaced.add(index)
         self.cells_after[index].append(cell)
 
@@ -99,6 +102,15 @@ class Additions:
                 cells.append(cell)
             cells.extend(self.cells_after.get(index, []))
         return cells
+
+
+def _content_of(cell: Any) -> tuple[str, str]:
+    """A cell's source and its pasted pictures.
+
+    Different pictures can have the same source, since Jupyter may call each of them "image.png".
+    """
+    pictures = cell.get("attachments", {})
+    return _source_of(cell), json.dumps(pictures, sort_keys=True)
 
 
 def _source_of(cell: Any) -> str:
