@@ -233,7 +233,7 @@ def test_the_order_of_tied_rows_does_not_matter():
 @pytest.mark.parametrize("scale, dtype", [(3, "float64"), (1e-7, "float64"), (0.1, "float32")])
 def test_scale_and_rounding_do_not_matter(metric, scale, dtype, monkeypatch):
     # Smaller samples keep this test quick, although it has many ties.
-    monkeypatch.setattr(labelled, "IN_BATCHES", 128)
+    monkeypatch.setattr(labelled, "ANCHORS_PER_BATCH_SIZE", 128)
     monkeypatch.setattr(labelled, "PAIRS", 10_000)
     sentences = Sentences()
     has_word = (sentences.inputs > 0).astype(float)

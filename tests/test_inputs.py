@@ -41,7 +41,7 @@ def first_rows(size, rng):
 def small_samples(monkeypatch):
     """The audits run here hundreds of times, and their precision is tested elsewhere."""
     monkeypatch.setattr("helpers.audits.labelled.PAIRS", 400)
-    monkeypatch.setattr("helpers.audits.labelled.IN_BATCHES", 128)
+    monkeypatch.setattr("helpers.audits.labelled.ANCHORS_PER_BATCH_SIZE", 128)
     monkeypatch.setattr("helpers.audits.paired.BATCHES", 10)
 
 

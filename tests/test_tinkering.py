@@ -21,10 +21,8 @@ def lesson_1():
     """The lesson's variables, up to the cell that defines `train_encoder`."""
     names = {}
     for cell in code_cells(read(1)):
-        is_slow = "draw." in cell.source or "record_path(groups, seed)[-1]" in cell.source
-        if not is_slow:
-            run_cell(cell.source, names)
-        if "def train_encoder(" in cell.source:
+        run_cell(cell.source, names)
+        if "train_encoder" in names:
             return names
 
 

@@ -54,7 +54,7 @@ LISTED_OVERLAPS = 3  # The length of `overlapping_classes`.
 HARD_NEGATIVES = 8  # How many of each anchor's negatives `hard_negatives_lost` counts as hard.
 
 BATCH_SIZES = (128, 32)
-IN_BATCHES = 4096  # For each batch size, the random batches have this many anchors in all.
+ANCHORS_PER_BATCH_SIZE = 4096  # The random batches of each size have this many anchors in all.
 LAST_RANK_IN_BATCH = 20
 
 
@@ -108,7 +108,7 @@ class Audit:
 
         threshold_square = _threshold_square(self._positive_squares)
         self.threshold = float(in_metric(threshold_square, self.metric))
-        # For a miner, `cap` is the same threshold as a cosine.
+        # A miner takes a cosine, not a distance. `cap` is the threshold, turned into a cosine.
         self.cap = 1 - self.threshold if self.metric == "cosine" else None
 
         tolerances = _typical_tolerances(self._space, np.array([threshold_square, 0]))
@@ -173,12 +173,13 @@ class Audit:
             rng=rng,
         )
         self._nearest_rows = ranking.nearest_rows
+        # For each anchor, this is 1 if its nearest row is false, 0 if not, or a fraction in a tie.
         self._nearest_false_shares = ranking.false_shares[:, 0]
 
         false_share_at_each_rank = ranking.false_shares.mean(axis=0)
         self.false_by_rank = _at_listed_ranks(false_share_at_each_rank)
         self.mined_false_negative_rate = self.false_by_rank[1]
-        self.skip = _shortest_safe_skip(false_share_at_each_rank)
+        self.skip = _ranks_to_skip(false_share_at_each_rank)
         self.closest_negatives = self._closest_pairs(among_negatives)
 
     def _prepare_search_among_all_rows(self) -> Search:
@@ -222,7 +223,7 @@ class Audit:
         return list(pairs_by_rows.values())[:LISTED_NEGATIVES]
 
     def _describe_pair(self, first: int, second: int, square: Array) -> ClosePair:
-        """Describe two sorted rows by the caller's row numbers and labels, the lower row first."""
+        """Describe two rows of `self._space` by the caller's row numbers, the lower one first."""
         callers_rows = self._space.order
         if callers_rows[first] > callers_rows[second]:
             first, second = second, first
@@ -253,7 +254,7 @@ class Audit:
                 self._space,
                 self._class_numbers,
                 batch_size=size,
-                batch_count=IN_BATCHES // size,
+                batch_count=ANCHORS_PER_BATCH_SIZE // size,
                 rng=rng,
             )
             last_rank = min(LAST_RANK_IN_BATCH, size // 3)  # Only the nearest third count as hard.
@@ -282,7 +283,9 @@ class Audit:
     def mined_false_negative_rate_error(self) -> float:
         """The standard error from sampling the anchors. It is 0 if every row is an anchor."""
         variance = self._nearest_false_shares.var()
-        return math.sqrt(variance * (1 / self.anchors - 1 / self.rows))
+        # No row is sampled twice, so the error shrinks as fewer rows are left out.
+        share_left_out = 1 - self.anchors / self.rows
+        return math.sqrt(variance / self.anchors * share_left_out)
 
     @cached_property
     def threshold_error(self) -> float:
@@ -311,7 +314,7 @@ def _threshold_square(positive_squares: Array) -> Array:
 
 
 def _typical_tolerances(space: Space, squares: Array) -> Array:
-    """Return how far from each of these squares a tie with it may lie, for a typical row."""
+    """Return each square's typical rounding error. Squares that differ by less are tied."""
     step = 1 + len(space) // TOLERANCE_ROWS
     some_rows = space.take(np.arange(0, len(space), step))
     return np.median(tie_tolerance(some_rows, squares), axis=0)
@@ -322,7 +325,7 @@ def _at_listed_ranks(false_shares: Array) -> dict[int, float]:
     return {rank: float(false_shares[rank - 1]) for rank in RANKS if rank <= len(false_shares)}
 
 
-def _shortest_safe_skip(false_shares: Array) -> int | None:
+def _ranks_to_skip(false_shares: Array) -> int | None:
     """Return how many ranks come before the first with few false negatives, or None if none has."""
     for skipped, share in enumerate(false_shares):
         if share < FEW_FALSE:

@@ -10,6 +10,8 @@ Asking that of every pair of rows would be too slow, so this file chooses which 
 3. Compare the rows that are close in that order, and join the copies into groups. One row of each
    group is its leader, and stands for the whole group from then on.
 4. The edge of a cell can fall between two copies. So shift the grid, and repeat steps 2 and 3.
+
+The axes and grids are random, so there is a very small chance of missing a pair of copies.
 """
 
 from dataclasses import dataclass
@@ -103,7 +105,8 @@ class Lineup:
         """Join each unbroken run of copies to its start. Returns each position's leader."""
         positions = np.arange(len(self.rows))
         is_copy_of_previous = np.append(False, self._are_copies(positions[:-1], positions[1:]))
-        # Every other row starts a run. A running maximum carries the latest start forward.
+        # A row that is not a copy of the previous one starts a run. A running maximum then carries
+        # the latest start forward.
         starts = np.where(is_copy_of_previous, 0, positions)
         run_start = np.maximum.accumulate(starts)
 
@@ -133,7 +136,7 @@ class Lineup:
             # The later row takes its group into the earlier row's. So both must still lead a group.
             are_leaders = (leader_at[earlier] == earlier) & (leader_at[later] == later)
             could_join = are_leaders & self._are_copies(earlier, later)
-            # To avoid a chain, the earlier row must not itself move at this offset.
+            # If B is about to join A, then C must not join B, since C may not be a copy of A.
             stays_leader = ~np.isin(earlier, later[could_join])
             joins = could_join & stays_leader
             leader_at[later[joins]] = earlier[joins]

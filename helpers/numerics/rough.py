@@ -84,7 +84,7 @@ class RoughSquares:
 
         The argument and the result are both columns of scaled squares.
         """
-        # A row at this distance is no longer than the query's length plus the distance.
+        # By the triangle inequality, |r| is at most |q| plus the distance between them.
         query_length = np.sqrt(self.squared_query_lengths)
         distance = np.sqrt(np.maximum(scaled_squares, 0))
         row_length = np.minimum(query_length + distance, self.table.longest_row)
@@ -172,7 +172,8 @@ class Shortlist:
             # A query is only searched in float64 because its rows were hard to tell apart.
             return np.ones(self.rows.shape, bool)
 
-        # Each of two squares can be wrong, and the last on the list has the largest error.
+        # A gap lies between two rough squares, so allow twice the error. We use the error of the
+        # last row on the list, which is the largest.
         tolerance = 2 * self.source.max_error(self.scaled_squares[:, -1:])
         scaled_squares = np.minimum(self.scaled_squares, HUGE)
         is_small_gap = np.diff(scaled_squares) <= tolerance

@@ -45,16 +45,19 @@ class Search:
     Three options leave rows out:
         excluded_pairs: an (n, 2) array of (query, row), sorted by query.
         excluded_ranges: a (queries, 2) array. Each query leaves out its `range(start, end)`.
-        floor: a square for each query. A row must be farther away than this.
+        floor: a square for each query. A row must be farther away than this. One that is farther
+            only by a float64 rounding error may be left out too.
 
-    Two options save time if the caller mostly needs the order of the rows:
+    A caller that mostly needs the order of the rows can save time:
         exact_squares: if False, only each query's first square is sure to be exact. The others
             may stay rough, but the rows and their order are still exact.
-        thresholds: arrays that each have a square for each query. A square that stays rough is
-            still on the correct side of each of them.
+        thresholds: a list of the cut-offs that the caller will compare the squares with. Each is
+            an array with one square per query. Those comparisons come out right even for squares
+            that stay rough.
 
     The results are:
-        found: a (queries, k) array of row numbers, nearest first.
+        found: a (queries, k) array of row numbers, nearest first. If several rows are tied for
+            the last places, any of them may be there.
         squares: their squared distances. If a query has fewer than `k` rows to choose from, its
             last squares are infinite, and those places in `found` mean nothing.
         hidden_by_floor: for each query, about how many rows the floor left out. It does not count
@@ -193,8 +196,9 @@ def _search_table(table: Table, searches: Sequence[Search], query_numbers: Array
 def _settle_doubts(search: Search, in_doubt: Array, scale: float) -> None:
     """Search again for the queries in doubt, in float64, one clump of nearby queries at a time.
 
-    Each clump gets a table that is centred on one of its queries, the pivot. Near the pivot, the
-    rough squares are accurate enough to settle any doubt.
+    Each clump gets a table that is centred on one of its queries, the pivot. A query is in the
+    clump if its distance to the pivot is not too large, compared with its own k-th distance. Its
+    rough squares are then accurate enough to settle any doubt.
     """
     clumps = Clumps(search.queries, search.rows)
     while len(in_doubt) > 0:
@@ -205,14 +209,17 @@ def _settle_doubts(search: Search, in_doubt: Array, scale: float) -> None:
 
         (centre,) = search.queries[[pivot]]
         table = Table(search.rows, row_numbers, centre=centre, scale=scale, dtype=np.float64)
-        (close_calls,) = _search_table(table, [search], in_doubt[is_in_clump])
+        (still_in_doubt,) = _search_table(table, [search], in_doubt[is_in_clump])
 
-        # Near the pivot, a close call is a true tie, and either row is a right answer. But a query
-        # that has now found much nearer rows may no longer count as near. It gets another turn.
-        # The pivot is always near itself, so every turn settles at least one query.
-        new_kth_squares = search.squares[close_calls, -1]
-        is_still_near = clumps.is_near(pivot, close_calls, new_kth_squares)
-        in_doubt = np.union1d(in_doubt[~is_in_clump], close_calls[~is_still_near])
+        # Within the clump, any doubt that remains is a true tie, and either row is a right answer.
+        # But if a query's k-th distance has just shrunk, it may have dropped out of the clump.
+        new_kth_squares = search.squares[still_in_doubt, -1]
+        is_still_in_clump = clumps.is_near(pivot, still_in_doubt, new_kth_squares)
+        dropped_out = still_in_doubt[~is_still_in_clump]
+
+        # The pivot never drops out of its own clump, so every turn settles at least one query.
+        not_yet_searched = in_doubt[~is_in_clump]
+        in_doubt = np.union1d(not_yet_searched, dropped_out)
 
 
 def _hide_ranges(ranges: Array, rough: RoughSquares) -> None:

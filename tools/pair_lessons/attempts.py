@@ -6,9 +6,10 @@ notebook may hold several drafts of one, and the exercise earns its points if an
 1. The cells run one statement at a time, so an error costs only the answers that need that
    statement. While they run, `check` tests nothing, and only collects what it is given.
 2. New answers are tested after each cell, and before any statement that would replace one.
-3. After the last cell the answers are tested again, since a helper may be defined below its use.
+3. After the last cell, the answers that have a name are tested again, since a helper may be defined
+   below its use.
 4. If an answer is still wrong, all this is repeated in the order in which the student ran the
-   cells.
+   cells. As in the student's own kernel, the variables from before are still there.
 
 The lesson's experiments take long, so at first they are skipped. They are run, in a second pass,
 only if an answer is still wrong and some name was missing.
@@ -29,7 +30,7 @@ AFTER_THE_LAST_CELL = -1  # stands in for a cell's index
 
 
 class Runner:
-    """Carries out a job in an IPython shell, and reports to the command through a pipe."""
+    """Carries out a job in an IPython shell, and reports to the parent process through a pipe."""
 
     def __init__(self, job: Job, pipe: Any, shell: Any) -> None:
         self.job = job
@@ -39,7 +40,7 @@ class Runner:
         self.answer_names = {name for test in job.tests for name in test.answer_names}
         # The exercise's number and the answer, for each call of `check` in the current cell.
         self.checks_in_cell: list[tuple[str, Any]] = []
-        # Each answer that has turned up, with the attempt that names it.
+        # Each answer seen so far, with its `Attempt`: a label that says where it was first seen.
         self.known_answers: list[tuple[Any, Attempt]] = []
         # The attempts whose last outcome still holds, because nothing relevant has run since.
         self.up_to_date: set[Attempt] = set()
@@ -86,8 +87,8 @@ class Runner:
         """Run a cell's definitions and checks. If `in_full`, run its other statements too."""
         self.checks_in_cell.clear()
         for statement in statements(self.job.cells[cell], cell):
-            if statement.stub:  # it would replace a real answer
-                continue
+            if statement.stub:
+                continue  # running a stub could overwrite a real answer
             is_check = starts_with_check(statement.text)
             if not (in_full or is_check or statement.is_definition):
                 continue
@@ -118,8 +119,9 @@ class Runner:
     def _try_answers(self, cell: int, *, line: int = 0, retest: bool = False) -> None:
         """Test what this cell has checked, and each answer that is newly defined.
 
-        `line` is how far the cell has run, or 0 if it has finished. With `retest`, answers that
-        were defined earlier are tested too.
+        `line` only tells apart the drafts within one cell. It is the line that is about to run,
+        and is left out once the cell has finished. With `retest`, answers that were defined
+        earlier are tested too.
         """
         for test_index in range(len(self.job.tests)):
             self._try_checked_answers(test_index, cell)
@@ -172,13 +174,14 @@ class Runner:
             self._intercept_checks()  # `judge` has replaced `check`
         self._report(attempt.test_index, outcome)
 
-    # Talking to the command
+    # Talking to the parent process
 
     def _announce(self, step: Step) -> None:
-        """Say which step is about to run, so that the command can time it, and blame it."""
+        """Say which step is about to run, so that the parent can time it, and blame it."""
         self.pipe.send(step)
         if self.job.timeout < math.inf:
-            # If the command has been killed, nothing else can stop one long call into C.
+            # If the parent is killed, it cannot stop us. So set a timer that ends this process.
+            # faulthandler's timer works even during a long call into C.
             seconds = self.job.timeout + GRACE_SECONDS
             faulthandler.dump_traceback_later(seconds, exit=True, file=2)  # 2 is standard error
 

@@ -91,11 +91,12 @@ class Sheet:
             self.write(index, column, row[column])
 
     def _end_of_students(self) -> int:
-        """The index after the last student's row. A row of totals has no student or lesson."""
+        """The index after the last student's row. Rows below it, such as totals, are not ours."""
         for index in reversed(range(len(self.rows))):
             row = self.rows[index]
-            is_for_an_unread_file = row["file"] and row["student_id"]
-            if row["assignment"] or is_for_an_unread_file:
+            # A hand-in that could not be read has no assignment, but it has a file and a student.
+            has_file_and_student = row["file"] and row["student_id"]
+            if row["assignment"] or has_file_and_student:
                 return index + 1
         return 0
 
@@ -150,7 +151,7 @@ def _column_names(header: list[str]) -> list[str]:
 
 
 def _add_missing_columns(table: Table) -> None:
-    """Add columns beyond the widest row, so that they take over no cell that lacks a heading."""
+    """Add them to the right of the widest row, as a column with no heading may hold notes."""
     all_rows = [*table.above_header, table.header, *table.body]
     _pad(table.header, width=max(len(cells) for cells in all_rows))
     names = _column_names(table.header)
@@ -188,7 +189,7 @@ def _number_or_text(cell: str) -> Decimal | str:
 
 
 def number_in(cell: str) -> float | None:
-    """The number in a cell, however a spreadsheet has written it, or None."""
+    """The score in a cell, in any form that SPREADSHEET_NUMBER allows, or None."""
     if not re.fullmatch(SPREADSHEET_NUMBER, cell):
         return None
     return float(cell.replace(",", "."))
