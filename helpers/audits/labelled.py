@@ -4,8 +4,8 @@ The audit takes two kinds of measurement:
 
 1. It samples positive and negative pairs. The "threshold" is the distance that most positive pairs
    are within. A negative pair that is also within it is "grey": it looks like a positive.
-2. It searches for each anchor's nearest rows, as a miner would. Such a row is a false negative if
-   it has the anchor's label.
+2. It finds each anchor's nearest rows, which a miner with no labels would choose as negatives.
+   Those that have the anchor's label are false negatives.
 
 As in the search, a "square" is a squared distance. labelled_report.py puts the results into words.
 """
@@ -108,7 +108,7 @@ class Audit:
 
         threshold_square = _threshold_square(self._positive_squares)
         self.threshold = float(in_metric(threshold_square, self.metric))
-        # A miner takes a cosine, not a distance. `cap` is the threshold, turned into a cosine.
+        # `cap` is the threshold as a cosine similarity. A miner skips rows that are more similar.
         self.cap = 1 - self.threshold if self.metric == "cosine" else None
 
         tolerances = _typical_tolerances(self._space, np.array([threshold_square, 0]))
@@ -173,7 +173,8 @@ class Audit:
             rng=rng,
         )
         self._nearest_rows = ranking.nearest_rows
-        # For each anchor, this is 1 if its nearest row is false, 0 if not, or a fraction in a tie.
+        # For each anchor, this is 1 if its nearest row is a false negative, and 0 if not. If
+        # several rows tie for nearest, it is the share of them that are false negatives.
         self._nearest_false_shares = ranking.false_shares[:, 0]
 
         false_share_at_each_rank = ranking.false_shares.mean(axis=0)
@@ -214,7 +215,7 @@ class Audit:
         anchors = self._anchor_rows[queries]
         negatives = search.found[queries, ranks]
 
-        # The search may have left these squares rough, so measure them.
+        # The search's squares may be approximate, so work them out again exactly.
         squares = squared_distances(self._space, anchors, self._space, negatives)
         pairs_by_rows = {}
         for i in np.argsort(squares, kind="stable"):
@@ -326,7 +327,10 @@ def _at_listed_ranks(false_shares: Array) -> dict[int, float]:
 
 
 def _ranks_to_skip(false_shares: Array) -> int | None:
-    """Return how many ranks come before the first with few false negatives, or None if none has."""
+    """Return how many ranks to skip, to reach one with few false negatives.
+
+    Return None if there is no such rank.
+    """
     for skipped, share in enumerate(false_shares):
         if share < FEW_FALSE:
             return skipped

@@ -25,7 +25,7 @@ from helpers.numerics.scaled_rows import ScaledRows
 MAX_ROWS = 2_000_000  # the largest input that the miner and the audits accept
 
 AXES = 12  # enough that rows which are not copies seldom share a cell
-GRIDS = 8  # enough that two copies almost always share a cell in one; at most AXES
+GRIDS = 8  # enough that two copies almost always share a cell in at least one grid
 CELL_WIDTH = 16  # much wider than the gap between two copies, which is at most 1
 WINDOW = 64  # limits how many rows a row is compared with, so that a crowded cell stays quick
 
@@ -41,7 +41,10 @@ CELL_NUMBERS = 2**36
 
 
 def find_copies(*spaces: Space) -> Array:
-    """For each row of the spaces, taken as one list: the first row that is the same item."""
+    """Return, for each row, the number of its first copy, which may be the row itself.
+
+    The rows of all the spaces are numbered as one list.
+    """
     rng = np.random.default_rng(0)
     scaled = ScaledRows(spaces)
     random_axes = rng.normal(size=(spaces[0].width, AXES))
@@ -51,7 +54,7 @@ def find_copies(*spaces: Space) -> Array:
     leader_of = all_rows.copy()  # at first, every row is a group by itself
     for grid in range(GRIDS):
         leaders = np.flatnonzero(leader_of == all_rows)
-        # Each grid sorts its cells' rows along a different axis.
+        # Each grid sorts its cells' rows along an axis of its own, so GRIDS must not exceed AXES.
         keys = _sort_keys(projections[leaders], rng, axis=grid)
         order = np.argsort(keys)
         lineup = Lineup(leaders[order], keys[order], projections, scaled)
@@ -62,8 +65,13 @@ def find_copies(*spaces: Space) -> Array:
 
 def find_copies_by_direction(rows: Array) -> Array:
     """For each row: the first row that points the same way. Rows of zeros are all one item."""
+    first_copy = np.empty(len(rows), int)
     is_zero = ~rows.any(axis=1)
-    first_copy = np.full(len(rows), is_zero.argmax())
+
+    zero_rows = np.flatnonzero(is_zero)
+    if len(zero_rows) > 0:
+        first_copy[zero_rows] = zero_rows[0]
+
     nonzero_rows = np.flatnonzero(~is_zero)
     if len(nonzero_rows) > 0:
         directions = Space(rows[nonzero_rows], "cosine")
@@ -112,8 +120,9 @@ class Lineup:
 
         # A row must also be a copy of its run's start. Otherwise a chain of near rows could join
         # two rows that are far apart.
-        in_a_run = positions[is_copy_of_previous]
-        joining = in_a_run[self._are_copies(run_start[in_a_run], in_a_run)]
+        candidates = positions[is_copy_of_previous]
+        is_copy_of_start = self._are_copies(run_start[candidates], candidates)
+        joining = candidates[is_copy_of_start]
         leader_at = positions.copy()
         leader_at[joining] = run_start[joining]
         return leader_at

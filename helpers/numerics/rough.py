@@ -1,6 +1,7 @@
 """Rough squared distances from one matrix product, and how far rounding can have moved them.
 
-This file holds the rounding analysis of the exact search in search.py.
+This file holds the rounding analysis of the exact search in search.py. That search makes a first
+pass in float32, and a second pass in float64 for the queries that are still in doubt.
 
 For a query q and a row r, |q - r|² = |q|² + (|r|² - 2 q·r). The part in brackets is the dot product
 of (-2q, 1) with (r, |r|²), so one matrix product gives it for many queries and rows at once. We
@@ -64,8 +65,8 @@ class Table:
 class RoughSquares:
     """The rough squared distances from a block of queries to the rows of a table.
 
-    `partial_squares` has shape (queries, rows of the table). To hide a row from a query, set its
-    entry there to infinity.
+    `partial_squares` has shape (queries, rows of the table). An entry is infinite if that row is
+    hidden from that query.
     """
 
     def __init__(self, queries: Array, table: Table) -> None:
@@ -90,18 +91,25 @@ class RoughSquares:
         row_length = np.minimum(query_length + distance, self.table.longest_row)
 
         # Ignoring their signs, the terms of |r|² - 2 q·r add up to at most |r| (2|q| + |r|). Each
-        # rounding changes the sum by at most half an eps of that. |q|² is worked out in float64.
+        # rounding changes the sum by at most eps / 2 times this bound.
         precision = np.finfo(self.table.values.dtype)
         half_eps = float(precision.eps) / 2
         product_error = half_eps * row_length * (2 * query_length + row_length)
-        query_error = FLOAT64_EPS * self.squared_query_lengths
+        query_error = FLOAT64_EPS * self.squared_query_lengths  # |q|² is always in float64.
         underflow_error = float(precision.tiny)
 
         roundings = self.table.values.shape[1] + EXTRA_ROUNDINGS
         return roundings * (product_error + query_error + underflow_error)
 
+    def hide(self, queries: int | Array, columns: slice | Array) -> None:
+        """Hide these columns of the table from these queries of the block."""
+        self.partial_squares[queries, columns] = np.inf
+
     def hide_under(self, floor: Array) -> Array:
-        """Hide the rows under each query's `floor`, a square. Return the mask of those rows."""
+        """Hide the rows that are too near, and return a mask of them.
+
+        `floor` gives, for each query, the squared distance that a row must exceed.
+        """
         scaled_floor = self.to_scaled(floor)
         partial_cutoff = self._cutoff(scaled_floor) - self.squared_query_lengths
         is_under = self.partial_squares <= partial_cutoff.astype(self.partial_squares.dtype)
@@ -109,10 +117,10 @@ class RoughSquares:
         return is_under
 
     def _cutoff(self, scaled_floor: Array) -> Array:
-        """Return the scaled square up to which a rough square counts as under this floor."""
+        """Return the floor, adjusted for rounding. Rows at or below this cutoff will be hidden."""
         error = self.max_error(scaled_floor)
         if self.table.is_float64:
-            # Nothing more precise follows, so a row that may be at the floor counts as under it.
+            # This is the last pass, so also hide the rows that are within rounding of the floor.
             return scaled_floor + error
         # Hide only the rows that are surely under the floor. The others can still be measured.
         # Twice the error leaves room for rounding the cutoff itself to float32.
@@ -121,7 +129,7 @@ class RoughSquares:
     def shortlist(self, k: int, *, has_floor: bool) -> "Shortlist":
         """Return the rows that seem nearest to each query: `k` of them, and some spare ones.
 
-        The answer is right with any number of spare rows, but too few cause more second searches.
+        The spare rows affect only the speed. With too few, more queries need the second pass.
         """
         spare = MIN_SPARE + k // RESULTS_PER_SPARE
         if has_floor:
@@ -188,7 +196,7 @@ class Shortlist:
         return is_close_call
 
     def may_miss_a_row(self, kth_squares: Array) -> Array:
-        """Return, for each query, whether a row that is not listed may be nearer than its k-th."""
+        """Return, for each query, whether an unlisted row may be among its k nearest rows."""
         lists_every_row = self.rows.shape[1] == len(self.source.table)
         if lists_every_row:
             return np.zeros(len(self.rows), bool)

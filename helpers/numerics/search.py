@@ -9,8 +9,8 @@ it gives only rough distances. The search uses both. For each block of queries, 
 4. Measure the shortlist by subtraction, and keep its k nearest rows.
 5. Ask whether a nearer row could have missed the shortlist. If so, the query is "in doubt".
 
-Queries are in doubt only where distances are tied or almost tied. Those queries go through the same
-steps again, with rough distances that are much more accurate.
+Queries are in doubt only where distances are tied or almost tied. Those queries get a second pass
+through the same steps, in float64, whose rough distances are much more accurate.
 
 All distances here are squared, and are called "squares". The reasoning about rounding errors is in
 rough.py, and you do not need it to follow this file.
@@ -60,8 +60,8 @@ class Search:
             the last places, any of them may be there.
         squares: their squared distances. If a query has fewer than `k` rows to choose from, its
             last squares are infinite, and those places in `found` mean nothing.
-        hidden_by_floor: for each query, about how many rows the floor left out. It does not count
-            rows left out by another option, or by an earlier search in one `run_together` call.
+        hidden_by_floor: for each query, about how many rows the floor left out. Rows that were
+            already hidden for some other reason are not counted.
     """
 
     queries: Space
@@ -108,7 +108,7 @@ class Search:
         if self.floor is None:
             return
         is_hidden = rough.hide_under(self.floor[query_numbers])
-        # The float64 tables that settle doubts hold only some rows, so their counts would be low.
+        # Count only in the first pass. The second sees only some rows, so it would count too few.
         if not rough.table.is_float64:
             self.hidden_by_floor[query_numbers] = _count_in_each_row(is_hidden)
 
@@ -124,7 +124,7 @@ class Search:
             self.queries, query_numbers[places_in_block], self.rows, shortlist.rows[to_measure]
         )
         if self.floor is not None:
-            # Rows just under the floor were too close to it for their rough squares to show that.
+            # The rough squares can miss a row that is just under the floor. Leave it out now.
             is_under_floor = squares <= self.floor[query_numbers, None]
             squares[is_under_floor] = np.inf
         return squares
@@ -226,8 +226,8 @@ def _hide_ranges(ranges: Array, rough: RoughSquares) -> None:
     """Hide one range of rows from each query of a block."""
     # The table may hold only some of the rows, so a row's number need not be its column.
     column_ranges = np.searchsorted(rough.table.row_numbers, ranges).tolist()
-    for of_one_query, (start, end) in zip(rough.partial_squares, column_ranges):
-        of_one_query[start:end] = np.inf
+    for i, (start, end) in enumerate(column_ranges):
+        rough.hide(i, slice(start, end))
 
 
 def _hide_pairs(pairs: Array, query_numbers: Array, rough: RoughSquares) -> None:
@@ -240,7 +240,7 @@ def _hide_pairs(pairs: Array, query_numbers: Array, rough: RoughSquares) -> None
     i, is_in_block = _look_up(pair_queries, query_numbers)
     j, is_in_table = _look_up(pair_rows, rough.table.row_numbers)
     applies = is_in_block & is_in_table
-    rough.partial_squares[i[applies], j[applies]] = np.inf
+    rough.hide(i[applies], j[applies])
 
 
 def _look_up(values: Array, sorted_values: Array) -> tuple[Array, Array]:

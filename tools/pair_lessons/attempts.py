@@ -6,8 +6,8 @@ notebook may hold several drafts of one, and the exercise earns its points if an
 1. The cells run one statement at a time, so an error costs only the answers that need that
    statement. While they run, `check` tests nothing, and only collects what it is given.
 2. New answers are tested after each cell, and before any statement that would replace one.
-3. After the last cell, the answers that have a name are tested again, since a helper may be defined
-   below its use.
+3. After the last cell, each exercise's function is tested again, since it may use a helper that is
+   defined below it.
 4. If an answer is still wrong, all this is repeated in the order in which the student ran the
    cells. As in the student's own kernel, the variables from before are still there.
 
@@ -49,7 +49,7 @@ class Runner:
         self._set_up()
         self._try_each_order(with_experiments=False)
         # A skipped experiment may define a name that some answer was missing.
-        if self.failures.saw_unexplained_name and self._has_a_wrong_answer():
+        if self.failures.saw_undefined_name and self._has_a_wrong_answer():
             self._try_each_order(with_experiments=True)
 
     def _set_up(self) -> None:
@@ -119,9 +119,8 @@ class Runner:
     def _try_answers(self, cell: int, *, line: int = 0, retest: bool = False) -> None:
         """Test what this cell has checked, and each answer that is newly defined.
 
-        `line` only tells apart the drafts within one cell. It is the line that is about to run,
-        and is left out once the cell has finished. With `retest`, answers that were defined
-        earlier are tested too.
+        `line` is the line that is about to run, or 0 after the cell. It gives each draft in the
+        cell a label of its own. With `retest`, answers that were defined earlier are tested too.
         """
         for test_index in range(len(self.job.tests)):
             self._try_checked_answers(test_index, cell)
@@ -138,6 +137,7 @@ class Runner:
         variables = self.shell.user_ns
         for name in self.job.tests[test_index].answer_names:
             if name in self.failures.by_name:
+                # The statement that defines this answer has failed, so report its error.
                 self._report(test_index, self.failures.by_name[name].as_outcome())
             elif name in variables:
                 attempt = Attempt(test_index, cell, key=f"{name} {line}")
@@ -177,7 +177,7 @@ class Runner:
     # Talking to the parent process
 
     def _announce(self, step: Step) -> None:
-        """Say which step is about to run, so that the parent can time it, and blame it."""
+        """Say which step is about to run. If it hangs or crashes, the parent knows which it was."""
         self.pipe.send(step)
         if self.job.timeout < math.inf:
             # If the parent is killed, it cannot stop us. So set a timer that ends this process.

@@ -69,8 +69,8 @@ class Additions:
     def _add_divider(self, index: int, file: str) -> None:
         """Add a signpost between the cells of two copies.
 
-        At an exercise, the lesson's check ends up below the last answer, and tests only that one.
-        So the earlier answer gets a check of its own, just above the signpost.
+        If two copies answer one exercise, the lesson's check comes after both answers, and tests
+        only the second. So we repeat the check after the first answer.
         """
         is_last = index == len(self.lesson_cells) - 1
         if not is_last and tagged(self.lesson_cells[index + 1], "check"):
@@ -97,7 +97,7 @@ class Additions:
         for index, cell in enumerate(self.lesson_cells):
             follows_students_cells = (index - 1) in self.cells_after
             if tagged(cell, "check") and follows_students_cells:
-                _clear_outputs(cell)  # they still say "not attempted"
+                _clear_outputs(cell)  # the check's stored output still says "not attempted"
             if index not in self.replaced:
                 cells.append(cell)
             cells.extend(self.cells_after.get(index, []))

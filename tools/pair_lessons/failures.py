@@ -43,7 +43,7 @@ class FailureLog:
         self.by_name: dict[str, Failure] = {}
         # Whether some code has used a name that is missing although no statement failed to define
         # it. A statement that was skipped may define that name.
-        self.saw_unexplained_name = False
+        self.saw_undefined_name = False
 
     def note_failure(self, statement: Statement, failure: Failure) -> None:
         for name in statement.binds:
@@ -62,7 +62,7 @@ class FailureLog:
             for name in (error.name, ANY_NAME):
                 if name in self.by_name:
                     return self.by_name[name]
-            self.saw_unexplained_name = True
+            self.saw_undefined_name = True
         return Failure(one_line(error), statement=statement)
 
 

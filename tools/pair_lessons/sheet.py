@@ -69,9 +69,9 @@ class Sheet:
 
     def has_instructors_entries(self, index: int) -> bool:
         """Whether this row has anything in a column that the instructor added."""
-        commands_positions = self.position_of.values()
+        our_positions = self.position_of.values()
         for position, cell in enumerate(self.table.body[index]):
-            if position not in commands_positions and cell.strip():
+            if position not in our_positions and cell.strip():
                 return True
         return False
 
@@ -151,7 +151,11 @@ def _column_names(header: list[str]) -> list[str]:
 
 
 def _add_missing_columns(table: Table) -> None:
-    """Add them to the right of the widest row, as a column with no heading may hold notes."""
+    """Add the headings of the command's columns that the table lacks.
+
+    They go beyond the widest row, because the instructor may have typed in a column that has no
+    heading.
+    """
     all_rows = [*table.above_header, table.header, *table.body]
     _pad(table.header, width=max(len(cells) for cells in all_rows))
     names = _column_names(table.header)
