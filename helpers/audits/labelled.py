@@ -1,4 +1,4 @@
-"""Measure how hard, and how often false, the negatives in labelled embeddings are.
+"""Given labelled embeddings, measure how hard the negatives are, and how often they are false.
 
 The audit takes two kinds of measurement:
 
@@ -72,7 +72,7 @@ class Audit:
     """The measurements, as attributes. docs/helpers.md lists them.
 
     Rates run from 0 to 1. A name that ends in `_error` is one standard error of the sampling.
-    `rows` and `anchors` are counts: of the rows given, and of those that were searched from.
+    `rows` is the number of rows given. `anchors` is the number whose nearest rows were looked up.
     """
 
     def __init__(self, points: ArrayLike, labels: ArrayLike, metric: str, rng: Seed) -> None:
@@ -146,7 +146,11 @@ class Audit:
         return float(negatives_below + fraction_counted * negatives_tied)
 
     def _has_collapsed(self, tolerance_at_zero: float) -> bool:
-        """Return whether different classes coincide, or point the same way and are mixed."""
+        """Look for two kinds of collapse.
+
+        1. Most negative pairs coincide.
+        2. By cosine only: all rows point almost the same way, and the classes are mixed.
+        """
         if np.quantile(self._negative_squares, COINCIDING_SHARE) <= tolerance_at_zero:
             return True
         if self.metric != "cosine":
@@ -243,6 +247,7 @@ class Audit:
         """The share of the hardest true negatives that a cap at the threshold would leave out."""
         search = self._prepare_search_among_negatives(HARD_NEGATIVES, exact=True)
         search.run()
+        # The cap leaves out exactly the negatives that are grey.
         return self._grey_share(self._positive_squares, search.squares)
 
     @cached_property
@@ -264,7 +269,7 @@ class Audit:
 
     @cached_property
     def overlapping_classes(self) -> list[tuple[Any, Any, int]]:
-        """The two classes that mix most, then the next two, and so on, as (label, label, count).
+        """The pairs of classes that overlap most, worst first, as (label, label, count).
 
         The count is of the anchors in either class whose nearest row is in the other.
         """

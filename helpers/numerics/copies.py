@@ -1,8 +1,8 @@
 """Find the rows that are copies of one item.
 
 A text that is encoded twice gives two rows that differ by rounding, so a test for equality would
-miss them. `ScaledRows` says whether two rows are copies: in its units, they are at most 1 apart.
-Asking that of every pair of rows would be too slow, so this file chooses which pairs to ask about.
+miss them. `ScaledRows` rescales the rows, so that two copies are at most 1 apart. Measuring every
+pair of rows would be too slow, so this file chooses which pairs to measure.
 
 1. Project every row onto a few random axes. Copies have almost the same projections.
 2. Lay a coarse grid over the projections, and sort the rows by their cell of the grid. Copies
@@ -26,7 +26,7 @@ MAX_ROWS = 2_000_000  # the largest input that the miner and the audits accept
 
 AXES = 12  # enough that rows which are not copies seldom share a cell
 GRIDS = 8  # enough that two copies almost always share a cell in at least one grid
-CELL_WIDTH = 16  # much wider than the gap between two copies, which is at most 1
+CELL_WIDTH = 16  # much wider than the distance between two copies, which is at most 1
 WINDOW = 64  # limits how many rows a row is compared with, so that a crowded cell stays quick
 
 # Along one random axis, the gap between two copies has a standard deviation of at most 1. Rows
@@ -34,8 +34,8 @@ WINDOW = 64  # limits how many rows a row is compared with, so that a crowded ce
 MAX_GAP_ON_ONE_AXIS = 3
 MAX_SQUARED_GAP_ON_ALL_AXES = 3 * AXES
 
-# A cell's number is a hash of its coordinates. It is kept small enough that a float64 can hold it
-# together with a fraction.
+# A cell's number is a hash of its coordinates. A row's sort key adds a fraction to that number (see
+# `_sort_keys`). The number is kept small, so that a float64 can hold both.
 MAX_HASH_WEIGHT = 2**20
 CELL_NUMBERS = 2**36
 
@@ -130,7 +130,8 @@ class Lineup:
     def _join_across_other_rows(self, leader_at: Array) -> Array:
         """Join the copies that have unrelated rows between them in the lineup.
 
-        Each run's leader is compared with the next one, then with the one after that, and so on.
+        Each run's leader is compared with the next run's leader, then with the leader after that,
+        and so on.
         """
         run_leaders = np.flatnonzero(leader_at == np.arange(len(leader_at)))
         for offset in range(1, WINDOW):

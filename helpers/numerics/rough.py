@@ -10,8 +10,8 @@ same for all of them.
 
 If q and r are close, large terms cancel, and rounding spoils what is left. The error grows with the
 lengths of q and r, so we first move a centre of the data to the origin. We also divide by a scale,
-so that the numbers fit in float32. A name that starts with `scaled` is in those units. Any other
-square is in the units of the data.
+so that the numbers fit in float32. Lengths, errors, partial squares and anything named `scaled` are
+in those units. Any other square is in the units of the data.
 """
 
 import math
@@ -120,7 +120,7 @@ class RoughSquares:
         """Return the floor, adjusted for rounding. Rows at or below this cutoff will be hidden."""
         error = self.max_error(scaled_floor)
         if self.table.is_float64:
-            # This is the last pass, so also hide the rows that are within rounding of the floor.
+            # No later pass can decide, so a row within rounding of the floor counts as equal to it.
             return scaled_floor + error
         # Hide only the rows that are surely under the floor. The others can still be measured.
         # Twice the error leaves room for rounding the cutoff itself to float32.
@@ -144,7 +144,7 @@ class RoughSquares:
         )
 
     def rows_between(self, lowest: Array, highest: Array) -> Iterator[Array]:
-        """Yield, for each query, the rows whose squares may be from its `lowest` to `highest`."""
+        """Yield, for each query, the rows whose squares may lie between its two limits."""
         scaled_lowest = self.to_scaled(lowest)
         scaled_highest = self.to_scaled(highest)
         error = self.max_error(scaled_highest)
@@ -171,10 +171,10 @@ class Shortlist:
         return np.maximum(self.scaled_squares, 0) * self.source.table.scale**2
 
     def close_calls(self, thresholds: Sequence[Array]) -> Array:
-        """Return a mask of the listed rows whose rough squares are not good enough.
+        """Return a mask of the listed rows that must be measured exactly.
 
-        These are each query's first row, and any row that rounding could have moved past another
-        listed row or past a threshold. Each threshold has one square for each query.
+        These are the rows that rounding could have moved past another listed row, or past a
+        threshold. Each threshold has one square for each query.
         """
         if self.source.table.is_float64:
             # A query is only searched in float64 because its rows were hard to tell apart.
@@ -187,7 +187,7 @@ class Shortlist:
         is_small_gap = np.diff(scaled_squares) <= tolerance
 
         is_close_call = np.zeros(self.rows.shape, bool)
-        is_close_call[:, 0] = True
+        is_close_call[:, 0] = True  # A search promises that each query's first square is exact.
         is_close_call[:, :-1] |= is_small_gap
         is_close_call[:, 1:] |= is_small_gap
         for threshold in thresholds:

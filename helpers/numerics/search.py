@@ -45,8 +45,8 @@ class Search:
     Three options leave rows out:
         excluded_pairs: an (n, 2) array of (query, row), sorted by query.
         excluded_ranges: a (queries, 2) array. Each query leaves out its `range(start, end)`.
-        floor: a square for each query. A row must be farther away than this. One that is farther
-            only by a float64 rounding error may be left out too.
+        floor: a square for each query. Rows at or under it are left out. A row that is above it by
+            only a float64 rounding error may be left out too.
 
     A caller that mostly needs the order of the rows can save time:
         exact_squares: if False, only each query's first square is sure to be exact. The others
@@ -108,8 +108,9 @@ class Search:
         if self.floor is None:
             return
         is_hidden = rough.hide_under(self.floor[query_numbers])
-        # Count only in the first pass. The second sees only some rows, so it would count too few.
-        if not rough.table.is_float64:
+        # The second pass searches only the rows near its queries, so it would count too few.
+        is_first_pass = not rough.table.is_float64
+        if is_first_pass:
             self.hidden_by_floor[query_numbers] = _count_in_each_row(is_hidden)
 
     def _measure(self, query_numbers: Array, shortlist: Shortlist) -> Array:
@@ -196,9 +197,10 @@ def _search_table(table: Table, searches: Sequence[Search], query_numbers: Array
 def _settle_doubts(search: Search, in_doubt: Array, scale: float) -> None:
     """Search again for the queries in doubt, in float64, one clump of nearby queries at a time.
 
-    Each clump gets a table that is centred on one of its queries, the pivot. A query is in the
-    clump if its distance to the pivot is not too large, compared with its own k-th distance. Its
-    rough squares are then accurate enough to settle any doubt.
+    Rough squares are most accurate near the centre of their table. So we pick one query, the pivot,
+    and centre a table on it. The clump is the queries that are near the pivot.
+
+    "Near" depends on the query: the closer its neighbours are, the closer the pivot must be.
     """
     clumps = Clumps(search.queries, search.rows)
     while len(in_doubt) > 0:
@@ -212,7 +214,8 @@ def _settle_doubts(search: Search, in_doubt: Array, scale: float) -> None:
         (still_in_doubt,) = _search_table(table, [search], in_doubt[is_in_clump])
 
         # Within the clump, any doubt that remains is a true tie, and either row is a right answer.
-        # But if a query's k-th distance has just shrunk, it may have dropped out of the clump.
+        # But a query may just have found much closer neighbours. The pivot is then no longer near
+        # enough, so that query drops out of the clump, and gets another turn.
         new_kth_squares = search.squares[still_in_doubt, -1]
         is_still_in_clump = clumps.is_near(pivot, still_in_doubt, new_kth_squares)
         dropped_out = still_in_doubt[~is_still_in_clump]

@@ -42,7 +42,7 @@ class Runner:
         self.checks_in_cell: list[tuple[str, Any]] = []
         # Each answer seen so far, with its `Attempt`: a label that says where it was first seen.
         self.known_answers: list[tuple[Any, Attempt]] = []
-        # The attempts whose last outcome still holds, because nothing relevant has run since.
+        # Attempts that need no retest, as no student's code or experiment has run since their test.
         self.up_to_date: set[Attempt] = set()
 
     def run(self) -> None:
@@ -84,7 +84,10 @@ class Runner:
                 return
 
     def _run_cell(self, cell: int, *, in_full: bool) -> None:
-        """Run a cell's definitions and checks. If `in_full`, run its other statements too."""
+        """Run a cell's definitions and checks. If `in_full`, run its other statements too.
+
+        The student's own cells always run in full. The lesson's do so only in the second pass.
+        """
         self.checks_in_cell.clear()
         for statement in statements(self.job.cells[cell], cell):
             if statement.stub:
@@ -101,6 +104,7 @@ class Runner:
 
     def _run_statement(self, statement: Statement) -> None:
         if statement in self.job.fatal_steps:
+            # It hung or crashed an earlier process, so do not run it again.
             reason = self.job.fatal_steps[statement]
             self.failures.note_failure(statement, Failure(reason, statement=statement.text))
             return
@@ -119,8 +123,10 @@ class Runner:
     def _try_answers(self, cell: int, *, line: int = 0, retest: bool = False) -> None:
         """Test what this cell has checked, and each answer that is newly defined.
 
-        `line` is the line that is about to run, or 0 after the cell. It gives each draft in the
-        cell a label of its own. With `retest`, answers that were defined earlier are tested too.
+        `line` is the line that is about to run, or 0 after the cell. It goes into each `Attempt`,
+        to tell apart two drafts in one cell.
+
+        With `retest`, answers that were defined earlier are tested too.
         """
         for test_index in range(len(self.job.tests)):
             self._try_checked_answers(test_index, cell)

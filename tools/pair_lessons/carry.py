@@ -67,10 +67,9 @@ class Additions:
         return contents
 
     def _add_divider(self, index: int, file: str) -> None:
-        """Add a signpost between the cells of two copies.
+        """End the earlier copy's cells with the exercise's check, if any, and then a signpost.
 
-        If two copies answer one exercise, the lesson's check comes after both answers, and tests
-        only the second. So we repeat the check after the first answer.
+        Without that extra check, only the last copy's answer would be tested.
         """
         is_last = index == len(self.lesson_cells) - 1
         if not is_last and tagged(self.lesson_cells[index + 1], "check"):

@@ -94,7 +94,7 @@ class Sheet:
         """The index after the last student's row. Rows below it, such as totals, are not ours."""
         for index in reversed(range(len(self.rows))):
             row = self.rows[index]
-            # A hand-in that could not be read has no assignment, but it has a file and a student.
+            # A student's row has an assignment. If the hand-in was unreadable, it has only these.
             has_file_and_student = row["file"] and row["student_id"]
             if row["assignment"] or has_file_and_student:
                 return index + 1
