@@ -31,10 +31,10 @@ from helpers.numerics.search import Search, class_ranges, run_together
 from helpers.pairs import NO_PAIR, choose_partners
 from helpers.training.scores import COLLAPSED
 
-# This share of the positive pairs is within the threshold. It leaves out the stragglers.
+# The threshold covers this share of the positive pairs, so a few distant pairs cannot inflate it.
 THRESHOLD_SHARE = 0.9
 
-# If more than this share of the rows have at most one classmate, the labels only mark out pairs.
+# If more than this share of the rows have at most one classmate, the labels are really pair ids.
 JUST_PAIRS_SHARE = 0.9
 
 # The embeddings have collapsed if this share of the negative pairs coincide. A few pairs that
@@ -289,7 +289,7 @@ class Audit:
     def mined_false_negative_rate_error(self) -> float:
         """The standard error from sampling the anchors. It is 0 if every row is an anchor."""
         variance = self._nearest_false_shares.var()
-        # No row is sampled twice, so the error shrinks as fewer rows are left out.
+        # No row is sampled twice, so the error falls to 0 as the sample grows to all the rows.
         share_left_out = 1 - self.anchors / self.rows
         return math.sqrt(variance / self.anchors * share_left_out)
 

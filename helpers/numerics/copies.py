@@ -54,7 +54,7 @@ def find_copies(*spaces: Space) -> Array:
     leader_of = all_rows.copy()  # at first, every row is a group by itself
     for grid in range(GRIDS):
         leaders = np.flatnonzero(leader_of == all_rows)
-        # Each grid sorts its cells' rows along an axis of its own, so GRIDS must not exceed AXES.
+        # Within a cell, grid number g sorts the rows by projection g. So GRIDS is at most AXES.
         keys = _sort_keys(projections[leaders], rng, axis=grid)
         order = np.argsort(keys)
         lineup = Lineup(leaders[order], keys[order], projections, scaled)
@@ -143,7 +143,7 @@ class Lineup:
             earlier = earlier[is_close]
             later = later[is_close]
 
-            # The later row takes its group into the earlier row's. So both must still lead a group.
+            # A join merges two groups, by their leaders. Skip rows that have stopped being leaders.
             are_leaders = (leader_at[earlier] == earlier) & (leader_at[later] == later)
             could_join = are_leaders & self._are_copies(earlier, later)
             # If B is about to join A, then C must not join B, since C may not be a copy of A.

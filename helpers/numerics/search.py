@@ -148,8 +148,8 @@ class Search:
 def run_together(searches: Sequence[Search]) -> None:
     """Run searches that have the same queries and rows, and work out the rough squares only once.
 
-    A row that one search hides stays hidden from those after it. So each search must leave out
-    everything that the one before it does.
+    A row that one search hides stays hidden from those after it. So the caller must put them in
+    an order in which each search excludes at least the rows that the one before it does.
     """
     queries = searches[0].queries
     rows = searches[0].rows
@@ -213,9 +213,9 @@ def _settle_doubts(search: Search, in_doubt: Array, scale: float) -> None:
         table = Table(search.rows, row_numbers, centre=centre, scale=scale, dtype=np.float64)
         (still_in_doubt,) = _search_table(table, [search], in_doubt[is_in_clump])
 
-        # Within the clump, any doubt that remains is a true tie, and either row is a right answer.
-        # But a query may just have found much closer neighbours. The pivot is then no longer near
-        # enough, so that query drops out of the clump, and gets another turn.
+        # If a query has now found much closer neighbours, the pivot is no longer near enough. That
+        # query drops out of the clump, and gets another turn. For the queries that stay in the
+        # clump, any doubt that remains is a true tie, and either row is a right answer.
         new_kth_squares = search.squares[still_in_doubt, -1]
         is_still_in_clump = clumps.is_near(pivot, still_in_doubt, new_kth_squares)
         dropped_out = still_in_doubt[~is_still_in_clump]
@@ -260,7 +260,7 @@ def _count_in_each_row(mask: Array) -> Array:
 
 
 def _print_progress(block: slice, query_count: int) -> None:
-    """Print a dot if this block takes the search past another of its `PROGRESS_DOTS` parts."""
+    """Print a dot for some blocks, so that a whole search prints up to `PROGRESS_DOTS` dots."""
     dots_before = block.start * PROGRESS_DOTS // query_count
     dots_after = block.stop * PROGRESS_DOTS // query_count
     if dots_after > dots_before:

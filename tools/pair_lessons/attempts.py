@@ -11,8 +11,8 @@ notebook may hold several drafts of one, and the exercise earns its points if an
 4. If an answer is still wrong, all this is repeated in the order in which the student ran the
    cells. As in the student's own kernel, the variables from before are still there.
 
-The lesson's experiments take long, so at first they are skipped. They are run, in a second pass,
-only if an answer is still wrong and some name was missing.
+The lesson's experiments take long, so at first they are skipped. If an answer is still wrong, and
+some code has used an undefined name, steps 1 to 4 are repeated with the experiments.
 """
 
 import faulthandler
@@ -42,7 +42,7 @@ class Runner:
         self.checks_in_cell: list[tuple[str, Any]] = []
         # Each answer seen so far, with its `Attempt`: a label that says where it was first seen.
         self.known_answers: list[tuple[Any, Attempt]] = []
-        # Attempts that need no retest, as no student's code or experiment has run since their test.
+        # Attempts whose outcome is still current. A student's statement or an experiment clears it.
         self.up_to_date: set[Attempt] = set()
 
     def run(self) -> None:
@@ -86,7 +86,7 @@ class Runner:
     def _run_cell(self, cell: int, *, in_full: bool) -> None:
         """Run a cell's definitions and checks. If `in_full`, run its other statements too.
 
-        The student's own cells always run in full. The lesson's do so only in the second pass.
+        The student's own cells always run in full. The lesson's do so only with the experiments.
         """
         self.checks_in_cell.clear()
         for statement in statements(self.job.cells[cell], cell):
@@ -95,7 +95,8 @@ class Runner:
             is_check = starts_with_check(statement.text)
             if not (in_full or is_check or statement.is_definition):
                 continue
-            if statement.binds & self.answer_names:  # it may replace a draft in this same cell
+            if statement.binds & self.answer_names:
+                # This statement may overwrite an earlier draft, so test that draft first.
                 self._try_answers(cell, line=statement.line)
             self._run_statement(statement)
             # A student's statement, or an experiment, may change a value that an answer reads.
@@ -121,7 +122,7 @@ class Runner:
     # Testing the answers
 
     def _try_answers(self, cell: int, *, line: int = 0, retest: bool = False) -> None:
-        """Test what this cell has checked, and each answer that is newly defined.
+        """Test the answers that this cell has passed to `check`, and any newly defined ones.
 
         `line` is the line that is about to run, or 0 after the cell. It goes into each `Attempt`,
         to tell apart two drafts in one cell.

@@ -52,7 +52,7 @@ class Additions:
         carried = self._carried_contents()
         to_add = [placed for placed in students_cells if _content_of(placed.cell) not in carried]
 
-        # Where an earlier copy has cells too, say where this copy's begin.
+        # If an earlier copy has already put cells at a place, add a divider below them.
         for index in {placed.new_index for placed in to_add}:
             if index in self.cells_after:
                 self._add_divider(index, file)

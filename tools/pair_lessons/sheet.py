@@ -94,7 +94,8 @@ class Sheet:
         """The index after the last student's row. Rows below it, such as totals, are not ours."""
         for index in reversed(range(len(self.rows))):
             row = self.rows[index]
-            # A student's row has an assignment. If the hand-in was unreadable, it has only these.
+            # A student's row has an assignment. The row for an unreadable hand-in has none, but it
+            # does have a file and a student id.
             has_file_and_student = row["file"] and row["student_id"]
             if row["assignment"] or has_file_and_student:
                 return index + 1
@@ -123,7 +124,7 @@ def _decode(content: bytes) -> str:
 
 
 def _parse(text: str) -> Table:
-    """Try each delimiter, until one splits some row into a header."""
+    """Try each delimiter, and use the first that gives a row with the required column names."""
     csv.field_size_limit(LONGEST_CELL)
     for delimiter in DELIMITERS:
         reader = csv.reader(io.StringIO(text, newline=""), delimiter=delimiter, strict=True)
