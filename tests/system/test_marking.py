@@ -232,8 +232,8 @@ class TestEarlierReleases:
         course, handins = tmp_path / "course", tmp_path / "in"
         release_3 = earlier_release("7a6b5cc", tmp_path)
         release_3(tmp_path / "lessons", "--no-open")
-        old_lesson = nbformat.read(tmp_path / "lessons" / LESSONS[2].name, 4)
         for file, name, answer in [("5512340_Ann", "Ann", RIGHT), ("5512341_Bob", "Bob", "")]:
+            old_lesson = nbformat.read(tmp_path / "lessons" / LESSONS[2].name, 4)
             notebook = worked([(answer, 2)], old_lesson)
             notebook.cells[1].source += name
             (written,) = [c for c in notebook.cells if "explanation" in c.metadata.get("tags", [])]
