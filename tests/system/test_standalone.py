@@ -83,7 +83,7 @@ def test_without_threadpoolctl_numpy_still_works_on_one_thread(home, tmp_path):
 DAMAGE = {
     "a missing package": ("import numpy as np", "import absent as np", "ModuleNotFoundError"),
     "a missing helper": ("from helpers import ", "from helpers import absent, ", "ImportError"),
-    "damaged data": ('_packed = """\n', '_packed = """\nA', "Error"),
+    "damaged data": ('_packed = """\n', '_packed = """\né', "ValueError"),
 }
 
 
